@@ -1,0 +1,1 @@
+"""Saliency maps, top-down gains and fixations."""

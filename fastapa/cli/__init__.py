@@ -1,0 +1,1 @@
+"""The `fastapa` command: one small module for each subcommand."""

@@ -1,0 +1,1 @@
+"""Many particle filters under one budget."""

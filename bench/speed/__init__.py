@@ -1,0 +1,1 @@
+"""The table of comparisons. Each module here lists its rows in `COMPARISONS`."""

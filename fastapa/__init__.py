@@ -6,6 +6,7 @@ from typing import Any
 # Names load on first use, so that a program pays only for the part that it needs.
 _HOMES = {
     "ParticleFilter": "fastapa.filtering.filter",
+    "resample": "fastapa.filtering.resampling",
     "Gains": "fastapa.attention",
     "fixations": "fastapa.attention",
     "learn_gains": "fastapa.attention",

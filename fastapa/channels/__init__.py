@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from fastapa.channels import colour
+from fastapa.channels import colour, gradients
 from fastapa.plugin import Channel, hook
 
 
@@ -12,4 +12,5 @@ def fastapa_feature_channels() -> dict[str, Callable[..., Channel]]:
         "intensity": colour.intensity,
         "red-green": colour.red_green,
         "blue-yellow": colour.blue_yellow,
+        "gradients": gradients.gradients,
     }

@@ -2,22 +2,26 @@
 
 import numpy as np
 from numba import float32 as f32
-from numba import uint64 as u64
 
 from fastapa.kernels.jit import inline, lean
+from fastapa.kernels.memory import address_of, view
 
 _WORST = 0.12  # No pixel counts for more than this difference, so that things which move do not sway the match.
 
 
 @lean
 def mismatch(before: np.ndarray, after: np.ndarray, weights: np.ndarray, shift: tuple[int, int], margin: int) -> float:
-    """The weighted sum of differences, were the picture to have moved by `shift`, which is within `margin`."""
-    total = f32(0)
-    for y in range(len(before) - 2 * margin):
-        row, moved = u64(y + margin), u64(y + margin + shift[1])
-        for x in range(len(before) - 2 * margin):
-            difference = abs(before[row, u64(x + margin)] - after[moved, u64(x + margin + shift[0])])
-            total += weights[row, u64(x + margin)] * (difference if difference < f32(_WORST) else f32(_WORST))
+    """The weighted sum of differences, were the picture to have moved by `shift`, which is within `margin`.
+
+    Weights must be 0 within `margin` of the left and right edges, so that the rows can be read as one.
+    """
+    side, total = len(before), f32(0)
+    first, count = 4 * margin * (side + 1), side * side - 2 * margin * (side + 1)
+    old, share = view(address_of(before) + first, (count,), f32), view(address_of(weights) + first, (count,), f32)
+    new = view(address_of(after) + first + 4 * (shift[1] * side + shift[0]), (count,), f32)
+    for i in range(count):
+        difference = abs(old[i] - new[i])
+        total += share[i] * (difference if difference < f32(_WORST) else f32(_WORST))
     return total
 
 

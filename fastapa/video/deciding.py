@@ -8,7 +8,6 @@ import numpy as np
 from fastapa.kernels.jit import inline, kernel, lean
 from fastapa.video.state import (
     PEAK_ANGLE,
-    PEAK_COLOUR,
     PEAK_MERIT,
     PEAK_MOVING,
     PEAK_SCORE,

@@ -1,7 +1,6 @@
 """The motion model and likelihood with which the particle filter follows a box's centre."""
 
 import numpy as np
-from numba import float32 as f32
 
 from fastapa.plugin import Likelihood, Motion, Step, kernel
 

@@ -1,7 +1,6 @@
 """What the whole frame tells: how the camera moved, and the background while it is still."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import float32 as f32
@@ -28,10 +27,14 @@ def _camera_shift(
     height, width, half = frame.shape[0], frame.shape[1], PIXELS // 2
     image, small = view(address_of(work[1]), (3, PIXELS, PIXELS), f32), view(address_of(work[2]), (3, half, half), f32)
     sample(frame, Window(width / 2, height / 2, float(width), float(height), 0.0), work[0], image)
+    margin = 2 * _REACH + 2
     before, after, weights = thumbnails[1 - turn], thumbnails[turn], thumbnails[2]
     for y in range(PIXELS):
         for x in range(PIXELS):
-            after[y, x], weights[y, x] = (image[0, y, x] + image[1, y, x] + image[2, y, x]) / f32(3), 1
+            after[y, x], weights[y, x] = (
+                (image[0, y, x] + image[1, y, x] + image[2, y, x]) / f32(3),
+                margin <= x < PIXELS - margin,
+            )
     for target in targets:
         if target.visible:
             left, right = (target.x - 0.6 * target.width) / width, (target.x + 0.6 * target.width) / width
@@ -41,7 +44,6 @@ def _camera_shift(
                     weights[y, x] = 0
     halve(thumbnails, small)
     x, y = best_shift(small[1 - turn], small[turn], small[2], (0, 0), _REACH, _REACH)
-    margin = 2 * _REACH + 2
     x, y = best_shift(before, after, weights, (2 * x, 2 * y), 1, margin)
     middle = mismatch(before, after, weights, (x, y), margin)
     left, right = (

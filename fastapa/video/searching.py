@@ -1,6 +1,5 @@
 """Where to look next for a target in trouble: top-down search with its own colour gains."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,7 @@ def aim(
 ) -> int:
     """Aim another look for each of the `chosen` targets that needs one and may have it. Returns their number."""
     image, salience, moving = spare_image(work, 1, _SCAN), spare_square(work, 2, _SCAN), spare_square(work, 3, _SCAN)
-    bins, nearby = view(address_of(work[4]), (_SCAN, _SCAN), np.uint16), spare_square(work, 5, _SCAN)
+    bins = view(address_of(work[4]), (_SCAN, _SCAN), np.uint16)
     height, width, count = frame.shape[0], frame.shape[1], 0
     for index in chosen:
         target = targets[index]

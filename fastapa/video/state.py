@@ -19,7 +19,8 @@ FILTER, PLANES, SPECTRA, TEMPLATE, CENTRED, LAYERS = 0, 4, 5, 6, 7, 8
 """The layers of `models[targets, LAYERS, bands, 576]`. The filter takes four."""
 
 _NUMBERS = """x y width height angle spin half_x half_y first_width first_height velocity_x velocity_y spread agility
-    last_x last_y aim_x aim_y aim_angle usual usual_moving trust quality cover confidence unseen age moving usual_colour error usual_error"""
+    last_x last_y aim_x aim_y aim_angle usual usual_moving trust quality cover
+    confidence unseen age moving usual_colour error usual_error"""
 TARGET = np.dtype(
     [
         *((name, np.float64) for name in _NUMBERS.split()),

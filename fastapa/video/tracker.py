@@ -13,7 +13,7 @@ from fastapa.kernels.pixels import as_pixels
 from fastapa.plugin import Channel, Rule
 from fastapa.plugin.calling import EXTRACT, Handle
 from fastapa.plugin.registry import resolve
-from fastapa.threads import spread, thread_count
+from fastapa.threads import thread_count
 from fastapa.video import deciding, dynamics
 from fastapa.video.learning import adapt
 from fastapa.video.looking import CHANNEL, look
@@ -116,26 +116,26 @@ class VideoTracker:
         target["id"] = self._filter.add([x, y, 0, 0], sd=np.array([0.03, 0.03, 0.1, 0.1]) * size)
         self._filter.step([[np.nan] * 3], ids=[int(target["id"])], control=np.zeros((1, 4)))
         halves = [SIDE / 2 * side / (side + settings.padding * size) for side in (width, height)]
-        values = dict(
-            x=x,
-            y=y,
-            aim_x=x,
-            aim_y=y,
-            width=width,
-            height=height,
-            first_width=width,
-            first_height=height,
-            half_x=halves[0],
-            half_y=halves[1],
-            usual=0.6,
-            quality=1,
-            aimed=True,
-            visible=True,
-            present=True,
-            agility=0.1 * size,
-            trust=0.3,
-            usual_moving=0.5,
-        )
+        values = {
+            "x": x,
+            "y": y,
+            "aim_x": x,
+            "aim_y": y,
+            "width": width,
+            "height": height,
+            "first_width": width,
+            "first_height": height,
+            "half_x": halves[0],
+            "half_y": halves[1],
+            "usual": 0.6,
+            "quality": 1,
+            "aimed": True,
+            "visible": True,
+            "present": True,
+            "agility": 0.1 * size,
+            "trust": 0.3,
+            "usual_moving": 0.5,
+        }
         for name, value in values.items():
             target[name] = value
         cells = abs(np.arange(SIDE) - (SIDE - 1) / 2)
@@ -184,7 +184,7 @@ class VideoTracker:
         targets["velocity_x"], targets["velocity_y"] = mean[:, 2], mean[:, 3]
         targets["spread"] = np.sqrt(estimate.variance[:, :2].mean(1))
         tracks = {}
-        for t, m in zip(targets, mean):
+        for t, m in zip(targets, mean, strict=False):
             if not t["visible"]:
                 t["x"], t["y"] = m[:2]
             cos, sin = math.cos(t["angle"]), math.sin(t["angle"])

@@ -7,6 +7,8 @@ from typing import Any
 _HOMES = {
     "ParticleFilter": "fastapa.filtering.filter",
     "resample": "fastapa.filtering.resampling",
+    "fit": "fastapa.filtering.fitting",
+    "simulate": "fastapa.filtering.simulation",
     "Gains": "fastapa.attention",
     "fixations": "fastapa.attention",
     "learn_gains": "fastapa.attention",

@@ -69,4 +69,14 @@ def inner(function: Callable[..., Any]) -> Any:
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a small function into its callers, so that their loops still vectorise."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    return numba.njit(forceinline=True, _nrt=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+def lean(function: Callable[..., Any]) -> Any:
+    """Compile an `inner` function that allocates nothing and returns no array, and so need count no references."""
+    return numba.njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+def lean_kernel(function: Callable[..., Any]) -> Any:
+    """Compile a `kernel` that allocates nothing and returns no array, and so need count no references."""
+    return _cached(function, _nrt=False)

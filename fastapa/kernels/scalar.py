@@ -14,20 +14,20 @@ _ONE_BITS, _ROOT_HALF_BITS, _MANTISSA = 0x3F800000, 0x3F3504F3, 0x7FFFFF
 _LEAST_POWER = -100.0  # Far enough above the denormals, which are slow, that products stay clear of them.
 
 
-def _bitcast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def bitcast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
 
 
 @intrinsic
 def from_bits(typing: Any, bits: Any) -> Any:
     """The float32 with these 32 bits."""
-    return f32(u32), _bitcast
+    return f32(u32), bitcast
 
 
 @intrinsic
 def to_bits(typing: Any, value: Any) -> Any:
     """The 32 bits of a float32."""
-    return u32(f32), _bitcast
+    return u32(f32), bitcast
 
 
 @inline

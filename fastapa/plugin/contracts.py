@@ -6,11 +6,14 @@ in place, draws no random numbers, and keeps no reference to its arguments.
 """
 
 import numbers
+import pkgutil
+import sys
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numba.extending import is_jitted
 
 MOST_COMPONENTS = 10_000
 
@@ -37,6 +40,22 @@ class Targets(NamedTuple):
     memory: np.ndarray  #: (targets, Rule.memory), 0 for a new target. What is written here is kept
 
 
+class _Importable(NamedTuple):
+    """Pickles as the function that it names. Numba would pickle the source, and compile it in each process."""
+
+    name: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (self.name,)
+
+
+def _importable(value: Any) -> _Importable | None:
+    if not is_jitted(value) or value.__module__ == "__main__":
+        return None
+    found = getattr(sys.modules.get(value.__module__), value.__name__, None) is value
+    return _Importable(f"{value.__module__}:{value.__name__}") if found else None
+
+
 @dataclass(frozen=True, eq=False)
 class Plugin:
     """What the four kinds have in common."""
@@ -46,6 +65,20 @@ class Plugin:
     _: KW_ONLY
     parameters: Any = ()
     """Numbers for the function, which gets them as one flat float64 array."""
+
+    def __new__(cls, *positional: Any, **keywords: Any) -> Self:
+        plugin = super().__new__(cls)
+        # A checkpoint makes a registered subclass again from these.
+        object.__setattr__(plugin, "_arguments", (positional, keywords))
+        return plugin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: _importable(value) or value for name, value in vars(self).items()}
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -72,6 +105,8 @@ class Motion(Plugin):
     """The number of components in a state."""
     noises: int
     """The number of normal draws that move one particle."""
+    dims: int | None = None
+    """How many of the first components are positions. None: all."""
     names: tuple[str, ...] = ()
     """The components' names, for tables and plots."""
     even_steps: bool = False

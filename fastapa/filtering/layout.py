@@ -1,0 +1,120 @@
+"""The records and blocks of memory that Python and the compiled loop share."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from fastapa.kernels.jit import inline
+from fastapa.kernels.memory import view
+
+LEAST_COUNT = 2
+"""No target ever has fewer particles."""
+_CALL = np.int64, (4,)  # A handle's address and ticket, then the address and number of its parameters.
+
+TARGET = np.dtype(
+    [
+        # What the user gave.
+        ("id", np.int64),
+        ("size", np.int64),  # components in a state
+        ("noises", np.int64),
+        ("prior_noises", np.int64),
+        ("observed", np.int64),  # coordinates in an observation; 0 for any number up to `size`
+        ("even_steps", np.int64),
+        ("priority", np.float64),
+        ("prior", *_CALL),  # takes the place of `motion` in the first step
+        ("motion", *_CALL),
+        ("likelihood", *_CALL),
+        # What the last step left.
+        ("block", np.int64),  # the address of the particles
+        ("count", np.int64),
+        ("fresh", np.int64),  # whether the particles are still the prior's
+        ("steps", np.int64),
+        ("time", np.float64),
+        ("dt", np.float64),
+        ("total", np.float64),  # the sum of the weights
+        ("ess", np.float64),
+        ("variance", np.float64),
+        ("usual_fit", np.float64),  # the typical log-likelihood of one observed coordinate
+        ("fits", np.int64),  # how many observations went into that
+        ("surprise", np.float64),
+        ("measure", np.float64),
+        # The step under way. It works on a copy of the record, so a step that fails changes nothing.
+        ("seen", np.int64),  # coordinates of the observation that are not NaN
+        ("pilot_block", np.int64),
+        ("pilot_count", np.int64),
+        ("next_block", np.int64),
+        ("next_count", np.int64),
+        ("widen", np.float64),
+        ("fault", np.int64),
+    ]
+)
+HISTORY_FIELDS = TARGET.names[TARGET.names.index("count") : TARGET.names.index("seen")]  # type: ignore[union-attr, index]
+
+JOB = np.dtype(
+    [
+        ("seed", np.int64),
+        ("budget", np.int64),
+        ("resample_below", np.float64),
+        ("pilot", np.float64),
+        ("rule", *_CALL),
+        ("measure", *_CALL),
+        ("priorities", np.float64),  # summed over all targets
+        ("clock", np.float64),  # the latest time of any target; NaN before the first step
+        # New blocks go at `top`. When it nears `end`, those still in use move to the `spare` space.
+        ("top", np.int64),
+        ("end", np.int64),
+        ("spare", np.int64),
+        ("space", np.int64),  # bytes in either space
+        ("pilots", np.int64),  # the address of room for every pilot
+        ("scratch", np.int64),  # the address of each thread's working memory
+        ("scratch_bytes", np.int64),
+        ("step", np.int64),  # the step under way, within this call
+        ("culprit", np.int64),  # the row that a fault is in
+    ]
+)
+
+COUNT, ESS, LOG_LIKELIHOOD, SURPRISE, BLOCK, MOMENTS = range(6)
+"""The columns of a row of results. From `MOMENTS` on come the means, then as many variances."""
+
+
+class Fault(IntEnum):
+    """Why the loop stopped early."""
+
+    NONE = 0
+    NO_ROOM = 1
+    INFINITE = 2
+    WIDTH = 3
+    BACKWARDS = 4
+    UNEVEN = 5
+    LIKELIHOOD = 6
+    STATES = 7
+    SHARE = 8
+    ABANDONED = 9
+
+
+@inline
+def block_bytes(size: int, count: int) -> int:
+    """A block holds states, weights and parents. Whole cache lines keep threads out of each other's way."""
+    return (8 * (size + 1) * count + 4 + 63) & -64
+
+
+@inline
+def states_in(block: int, size: int, count: int) -> np.ndarray:
+    return view(block, (size, count), np.float64)
+
+
+@inline
+def weights_in(block: int, size: int, count: int) -> np.ndarray:
+    return view(block + 8 * size * count, (count,), np.float32)
+
+
+@inline
+def parents_in(block: int, size: int, count: int) -> np.ndarray:
+    """Each particle's parent in the target's previous block, and one spare element."""
+    return view(block + (8 * size + 4) * count, (count + 1,), np.uint32)
+
+
+@inline
+def parameters_of(call: Any) -> np.ndarray:
+    return view(call[2], (call[3],), np.float64)

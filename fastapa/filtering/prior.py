@@ -1,0 +1,72 @@
+"""What is believed of a target at its first step."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastapa.kernels.jit import lean_kernel
+from fastapa.plugin.arrays import numbers, square_root
+from fastapa.plugin.contracts import Step
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """Weighted samples, each to be scattered by Gaussian noise. A plain Gaussian has one sample."""
+
+    states: np.ndarray  #: (size, n)
+    weights: np.ndarray  #: (n,), at most 1
+    spread: np.ndarray  #: (size, noises): the covariance of the noise is `spread @ spread.T`
+
+    def sample(self, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Particles (n, size), at least `count` if there is any spread, and their weights."""
+        copies = -(-count // len(self.weights)) if self.spread.size else 1
+        states, weights = self.states.T.repeat(copies, 0), self.weights.repeat(copies).astype(np.float64)
+        return states + rng.standard_normal(
+            (len(states), self.spread.shape[1])
+        ) @ self.spread.T, weights / weights.sum()
+
+    def variance(self) -> np.ndarray:
+        offsets = self.states - np.average(self.states, axis=1, weights=self.weights)[:, None]
+        return np.average(offsets**2, axis=1, weights=self.weights) + (self.spread**2).sum(1)
+
+
+@lean_kernel
+def scatter(states: np.ndarray, noise: np.ndarray, step: Step, spread: np.ndarray) -> None:
+    """The motion model of a first step."""
+    for k in range(len(states)):
+        for j in range(len(noise)):
+            scale = spread[k * len(noise) + j]
+            if scale:
+                for i in range(states.shape[1]):
+                    states[k, i] += scale * noise[j, i]
+
+
+def make_prior(size: int, state: Any, sd: Any, covariance: Any, weights: Any) -> Prior:
+    """Check a prior for states of `size` components: one `state`, or samples (n, size), with any spread."""
+    states = numbers(state, "the prior's state")
+    if states.ndim == 1 and size == 1 and len(states) > 1:
+        states = states[:, None]
+    states = np.atleast_2d(states)
+    if states.ndim != 2 or states.shape[1] != size or not len(states):
+        raise ValueError(
+            f"the motion model's state has {size} components, so the prior must have shape ({size},), "
+            f"or (samples, {size}); got {np.shape(state)}"
+        )
+    if sd is not None and covariance is not None:
+        raise ValueError("give the prior an sd or a covariance, not both")
+    if covariance is not None:
+        spread = square_root(covariance, "the prior's covariance")
+        if len(spread) != size:
+            raise ValueError(f"the prior's covariance must have shape ({size}, {size}); got {spread.shape}")
+    elif sd is not None:
+        deviations = numbers(sd, "the prior's sd", least=0).ravel()
+        if len(deviations) not in (1, size):
+            raise ValueError(f"the prior's sd must be one number, or {size}; got {len(deviations)}")
+        spread = np.eye(size) * deviations
+    else:
+        spread = np.empty((size, 0))
+    shares = np.ones(len(states)) if weights is None else numbers(weights, "the prior's weights", least=0)
+    if shares.shape != (len(states),) or not shares.any():
+        raise ValueError(f"the prior's weights must be {len(states)} numbers, one for each sample, and not all 0")
+    return Prior(states.T.copy(), (shares / shares.max()).astype(np.float32), np.ascontiguousarray(spread))

@@ -1,0 +1,37 @@
+"""Choosing and copying parents inside a filter's step."""
+
+import numpy as np
+from numba import uint32 as u32
+
+from fastapa.kernels.jit import lean
+
+
+@lean
+def comb(weights: np.ndarray, total: float, offset: float, count: int, parents: np.ndarray) -> None:
+    """Systematic resampling with no branch: mark where each parent's children start, then carry the marks on.
+
+    `weights[n]` sum to `total`, and `offset` is uniform on (0, 1). Uint32 `parents` has room for `count + 1`.
+    """
+    for i in range(count):
+        parents[i] = 0
+    edge, scale = offset, count / total
+    for i in range(weights.size - 1):
+        edge += weights[i] * scale
+        parents[u32(min(np.int64(edge), count))] = i + 1
+    parent = u32(0)
+    for i in range(count):
+        parent = max(parent, parents[i])
+        parents[i] = parent
+
+
+@lean
+def gather(source: np.ndarray, parents: np.ndarray, out: np.ndarray) -> None:
+    """`out[size, count] = source[:, parents[:count]]`."""
+    size, count = out.shape
+    for k in range(size // 2):  # Two rows at a time halve the reads of `parents`.
+        for i in range(count):
+            parent = parents[i]
+            out[2 * k, i], out[2 * k + 1, i] = source[2 * k, parent], source[2 * k + 1, parent]
+    if size % 2:
+        for i in range(count):
+            out[size - 1, i] = source[size - 1, parents[i]]

@@ -1,0 +1,118 @@
+"""Normalisations, in place, that promote a map with one strong peak over a map with many.
+
+Each takes `maps[n, h, w]` that are not negative, and a `floor`: contrast well below it is not stretched.
+"""
+
+import numpy as np
+from numba import float32 as f32
+from numba import int32 as i32
+from numba import uint32 as u32
+from numba import uint64 as u64
+
+from fastapa.kernels.center_surround import flat
+from fastapa.kernels.jit import inline, kernel
+from fastapa.kernels.pyramid import blur, gaussian, halve
+from fastapa.kernels.resize import enlarge
+from fastapa.kernels.scalar import from_bits, to_bits
+
+ROUNDING = 1e-5
+"""A map whose values differ by less than this is flat."""
+_LEAST_PEAK = 0.1  # Of the range. Lower local maxima are not counted.
+_TIE = 1e-3  # Of the range. Neighbours this close share a maximum, so that rounding cannot change the count.
+_EXCITATION, _INHIBITION = (0.02, 0.5**2), (0.25, 1.5**2)  # Each is a sigma, as a share of the width, and a gain.
+_CONSTANT_INHIBITION, _ROUNDS = 0.02, 4
+_WIDEST_BLUR = 3.0  # Cells. A wider one is done on a coarser level.
+
+
+@inline
+def _extremes(values: np.ndarray) -> tuple[float, float]:
+    """Floats that are not negative are ordered as their bits are, and only the integers' extremes vectorise."""
+    low, high = i32(0x7F800000), i32(0)
+    for i in range(len(values)):
+        bits = i32(to_bits(abs(values[i])))
+        low, high = min(low, bits), max(high, bits)
+    return from_bits(u32(low)), from_bits(u32(high))
+
+
+@inline
+def _above(value: float, neighbour: float, sharpness: float) -> float:
+    share = f32(0.5) + (value - neighbour) * sharpness
+    share = share if share > f32(0) else f32(0)
+    return share if share < f32(1) else f32(1)
+
+
+@kernel
+def by_peaks(maps: np.ndarray, floor: float) -> None:
+    """Stretch each map to 0–1, and multiply it by (1 − m̄)², where m̄ is the mean of its other local maxima."""
+    height, width = maps.shape[1:]
+    stride = width + 1
+    # With a border that every cell is above, the rows join up into one long loop.
+    padded = np.full((height + 2) * stride, f32(-1))
+    above, left, middle, right, below = (
+        padded,
+        padded[stride - 1 :],
+        padded[stride:],
+        padded[stride + 1 :],
+        padded[2 * stride :],
+    )
+    for band in range(len(maps)):
+        values = flat(maps)[band]
+        low, high = _extremes(values)
+        count = total = scale = f32(0)
+        if high - low > ROUNDING:
+            stretch, sharpness = f32(1) / (high - low), f32(0.5 / _TIE)
+            for y in range(height):
+                for x in range(width):
+                    middle[u64(y * stride + x)] = (maps[band, y, x] - low) * stretch
+            for i in range(height * stride):
+                value = middle[i]
+                share = _above(value, above[i], sharpness) * _above(value, below[i], sharpness)
+                share *= _above(value, left[i], sharpness) * _above(value, right[i], sharpness)
+                share = share if value > f32(_LEAST_PEAK) else f32(0)
+                count += share
+                total += share * value
+            others = min(max(total - f32(1), f32(0)) / max(count - f32(1), f32(1)), f32(1))
+            scale = (f32(1) - others) * (f32(1) - others) / max(high - low, f32(floor))
+        for i in range(len(values)):
+            values[i] = (values[i] - low) * scale
+
+
+@kernel
+def by_mean(maps: np.ndarray, floor: float) -> None:
+    """Divide each map by its mean. Each then has the same total to spend, so the rarer a feature, the higher it is."""
+    values = flat(maps)
+    for band in range(len(values)):
+        total = f32(0)
+        for i in range(values.shape[1]):
+            total += values[band, i]
+        scale = f32(1) / (total / f32(values.shape[1]) + f32(floor))
+        for i in range(values.shape[1]):
+            values[band, i] *= scale
+
+
+def by_competition(maps: np.ndarray, floor: float) -> None:
+    """Scale each map to a peak of 1, and then let each place excite itself and inhibit its surroundings, in rounds."""
+    peaks = maps.max(axis=(1, 2), keepdims=True)
+    maps *= (peaks > ROUNDING) / np.maximum(peaks, max(floor, ROUNDING))
+    for _ in range(_ROUNDS):
+        constant = _CONSTANT_INHIBITION * maps.max(axis=(1, 2), keepdims=True)
+        excited, inhibited = (
+            _wide_blur(maps, share * maps.shape[2], gain) for share, gain in (_EXCITATION, _INHIBITION)
+        )
+        maps += excited
+        maps -= inhibited
+        maps -= constant
+        np.maximum(maps, 0, out=maps)
+
+
+def _wide_blur(maps: np.ndarray, sigma: float, gain: float) -> np.ndarray:
+    count, height, width = maps.shape
+    out = np.empty_like(maps)
+    if sigma <= _WIDEST_BLUR:
+        blur(maps, gaussian(sigma) * np.float32(gain**0.5), out)
+        return out
+    coarse = np.empty((count, (height + 1) // 2, (width + 1) // 2), np.float32)
+    halve(maps, coarse)
+    # Halving and enlarging blur too, with a variance of about 2.
+    enlarge(_wide_blur(coarse, (sigma**2 - 2) ** 0.5 / 2, gain), 0.5, 0.5, 0, height, out)
+    return out

@@ -41,3 +41,19 @@ def write_clip(path, frames, codec="libx264", *, rate=25, milliseconds=None, tur
             container.mux(stream.encode(picture))
         container.mux(stream.encode())
     return path
+
+
+def moving_squares(count, height=120, width=160):
+    """Two patterned squares on a textured ground. Returns the frames, and the boxes (frames, 2, 4) from 0."""
+    rng = np.random.default_rng(1)
+    ground = rng.integers(60, 130, (height // 4 + 1, width // 4 + 1, 1), np.uint8).repeat(4, 0).repeat(4, 1)
+    frames = np.tile(ground[:height, :width], (count, 1, 1, 3))
+    there_and_back = 40 - np.abs(np.arange(count) % 80 - 40)
+    boxes = np.array(
+        [[(20 + 2 * step, 15, 24, 24), (120 - 2 * step, 70 + step // 4, 24, 24)] for step in there_and_back]
+    )
+    patterns = rng.uniform(0.4, 1, (2, 4, 4, 1)).repeat(6, 1).repeat(6, 2) * [[[(255, 60, 40)]], [[(60, 120, 255)]]]
+    for frame, both in zip(frames, boxes, strict=True):
+        for (left, top, *_), pattern in zip(both, patterns, strict=True):
+            frame[top : top + 24, left : left + 24] = pattern
+    return frames, boxes

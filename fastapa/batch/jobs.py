@@ -131,10 +131,11 @@ _INSTALLING = threading.Lock()
 def attempt_elsewhere(index: int, packed: bytes, threads: int) -> Outcome:
     """Do a pickled job in a worker, and bring its warnings back."""
     with _INSTALLING:
-        router = warnings.showwarning
+        router: Any = warnings.showwarning
         if not isinstance(router, _WarningRouter):
             router = warnings.showwarning = _WarningRouter(router)
-    router.caught = caught = []
+    caught: list[str] = []
+    router.caught = caught
     try:
         outcome = attempt(index, pickle.loads(packed), threads)
     finally:

@@ -41,7 +41,8 @@ def on_processes(jobs: dict[int, Job], count: int, threads: int) -> Generator[Ou
                     busy[pipe] = index = waiting.popleft()
                     with contextlib.suppress(OSError):  # If it has died, the answer below will tell.
                         pipe.send((index, pickle.dumps(jobs[index]), threads))
-            for pipe in wait(list(busy)):
+            answered: list[Any] = wait(list(busy))
+            for pipe in answered:
                 index = busy.pop(pipe)
                 try:
                     outcome = pipe.recv()

@@ -3,7 +3,8 @@
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Sequence
+import signal
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,9 @@ class Batch:
                         _report(jobs[outcome.index], outcome)
                     bar.update()
             except KeyboardInterrupt:
-                raise Interrupted(f"interrupted: {_tally(outcomes, jobs)}; the same command does the rest") from None
+                raise KeyboardInterrupt(
+                    f"interrupted: {_tally(outcomes, jobs)}; the same command does the rest"
+                ) from None
         if any(outcome.error for outcome in outcomes):
             raise click.ClickException(_tally(outcomes, jobs))
         if len(jobs) > 1 or any(outcome.skipped for outcome in outcomes):
@@ -53,8 +56,17 @@ class Batch:
         return sorted(outcomes, key=lambda outcome: outcome.index)
 
 
-class Interrupted(click.ClickException):
-    exit_code = 130  # As a shell reports Ctrl-C.
+class _Interrupted(click.ClickException):
+    exit_code = 128 + signal.SIGINT
+
+
+@contextlib.contextmanager
+def reporting_ctrl_c() -> Iterator[None]:
+    """End as a shell expects after Ctrl-C, with the interruption's message: what was done, and where it is."""
+    try:
+        yield
+    except KeyboardInterrupt as interruption:
+        raise _Interrupted(str(interruption) or "interrupted") from None
 
 
 def batch_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -62,7 +74,8 @@ def batch_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def gathered(threads: int | None, workers: int | None, cluster: str | None, redo: bool, **others: Any) -> None:
-        command(batch=Batch(threads, workers, cluster, redo), **others)
+        with reporting_ctrl_c():
+            command(batch=Batch(threads, workers, cluster, redo), **others)
 
     return functools.reduce(lambda function, option: option(function), reversed(_OPTIONS), gathered)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import av.filter
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
@@ -134,7 +135,7 @@ class _Decoder:
                 lost = 0
 
     def _then_flush(self) -> Iterator[Any]:
-        held = []  # A torn packet is worth decoding, unless it is the last.
+        held: list[Any] = []  # A torn packet is worth decoding, unless it is the last.
         try:
             for packet in self._packets:
                 if packet.size:
@@ -242,4 +243,5 @@ def _turns(picture: Any) -> list[tuple[str, ...]]:
     x_to_x, x_to_y, _, y_to_x, y_to_y = struct.unpack_from("5i", bytes(matrix))
     transposed = abs(x_to_y) > abs(x_to_x)
     across, down = (y_to_x, x_to_y) if transposed else (x_to_x, y_to_y)
-    return [("transpose", "cclock_flip")] * transposed + [("hflip",)] * (across < 0) + [("vflip",)] * (down < 0)
+    turns = {("transpose", "cclock_flip"): transposed, ("hflip",): across < 0, ("vflip",): down < 0}
+    return [turn for turn, needed in turns.items() if needed]

@@ -70,6 +70,10 @@ class VideoWriter:
         self._first_time: float | None = None
         self._stamp = -self._ticks
 
+    @property
+    def is_empty(self) -> bool:
+        return self._stamp < 0
+
     def write(self, image: np.ndarray, time: float | None = None) -> None:
         """Add a uint8 (height, width, 3) RGB frame, shown at `time` seconds or one interval after the last.
 
@@ -79,7 +83,7 @@ class VideoWriter:
         if height % 2 or width % 2:
             image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
         context = self._stream.codec_context
-        if self._stamp < 0:
+        if self.is_empty:
             context.height, context.width = image.shape[:2]
             self._first_time = time
         if time is None or self._first_time is None:
@@ -99,7 +103,7 @@ class VideoWriter:
         self._submit(picture)
 
     def finish(self) -> None:
-        if self._stamp < 0:
+        if self.is_empty:
             raise ValueError("there is no frame to write as a video")
         self._submit(None)
         if self._encoding:

@@ -3,7 +3,8 @@
 from fastapa.attention.gains import Gains
 from fastapa.attention.learning import learn_gains
 from fastapa.attention.models import MODELS, Feature, Model
-from fastapa.attention.saliency import Attention, attend, feature_maps, find, fixations, saliency_map
+from fastapa.attention.results import Attention
+from fastapa.attention.saliency import attend, feature_maps, find, fixations, saliency_map
 
 __all__ = [
     "MODELS",

@@ -13,7 +13,7 @@ from fastapa.attention.gains import Gains
 from fastapa.attention.grid import Grid, side_of
 from fastapa.attention.models import STANDARD_SIDE
 from fastapa.attention.published import decibels
-from fastapa.attention.saliency import attend, target_odds
+from fastapa.attention.saliency import attend, evidence
 from fastapa.attention.scene import Scene, check_finite, sample
 from fastapa.attention.search import MOST_CELLS, MOST_SIZES, SPAN, Layout
 from fastapa.attention.softmax import Fitting, Sample, fit
@@ -201,16 +201,14 @@ def _rows(places: np.ndarray, scene: Scene, gains: Gains) -> np.ndarray:
 
 def _review(example: Example, gains: Gains) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The log odds of an image's best peaks, which of them are targets, and the saliences before and after."""
-    assert gains.layout
-    shape, boxes = example.pixels.shape, example.target.boxes
-    odds, sizes, grid = target_odds(example.pixels, None, gains, 1)
-    found, peaks = selection.boxes_above(search.blank_odds(gains.size_gains), odds, sizes, gains.layout, grid, shape)
+    boxes, seen = example.target.boxes, evidence(example.pixels, None, gains, 1)
+    found, peaks = seen.peaks_above(-np.inf)
     kept = slice(min(2 * len(boxes) + 3, 1_000))
     true = selection.contains(boxes, (found[:, :2] + found[:, 2:] / 2)[kept]).sum(axis=1) > 0
     if not len(boxes):
         return peaks[kept], true, np.empty((0, 2, 2))
     plain = attend(example.pixels, threads=1)
-    maps = (plain.cells, plain.grid), (np.exp(odds - odds.max(), dtype=np.float64), grid)
+    maps = (plain.cells, plain.grid), (np.exp(seen.odds - seen.odds.max(), dtype=np.float64), seen.grid)
     return peaks[kept], true, np.array([[example.means(cells / (cells.mean() or 1), on) for cells, on in maps]])
 
 

@@ -118,9 +118,9 @@ class _WarningRouter(threading.local):
     def __init__(self, otherwise: Callable[..., None]) -> None:
         self.otherwise = otherwise
 
-    def __call__(self, message: Warning | str, *rest: Any) -> None:
+    def __call__(self, message: Warning | str, *rest: Any, **named: Any) -> None:
         if self.caught is None:
-            self.otherwise(message, *rest)
+            self.otherwise(message, *rest, **named)
         else:
             self.caught.append(str(message))
 

@@ -41,8 +41,8 @@ class Finder:
     tracker time to claim a target that has come back.
     """
 
-    def __init__(self, gains: Path, threads: int | None) -> None:
-        self._gains, self._threads = Gains.load(gains), threads
+    def __init__(self, gains: Path, least: float, threads: int | None) -> None:
+        self._gains, self._least, self._threads = Gains.load(gains), least, threads
         self._frames = 0
         self._unclaimed = np.empty((0, 4))
         self._absent: Counter[int] = Counter()
@@ -55,7 +55,7 @@ class Finder:
         index, self._frames = self._frames, self._frames + 1
         if index % POLICY.interval:
             return [], []
-        boxes, _ = find(frame.image, self._gains, threads=self._threads)
+        boxes, _ = find(frame.image, self._gains, least=self._least, threads=self._threads)
         boxes = boxes[~_meets(boxes, np.array([track.box for track in tracks.values() if track.present]))]
         new = boxes[_meets(boxes, self._unclaimed, POLICY.reach)] if index else boxes
         self._unclaimed = boxes

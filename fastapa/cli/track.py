@@ -13,6 +13,7 @@ from fastapa.cli.batches import Batch, batch_options, output_names
 from fastapa.cli.track_request import Outputs, Request, track_request, with_selection
 
 _PATH = click.Path(path_type=Path, readable=False)
+_SCORE = click.FloatRange(0, 1, min_open=True, max_open=True)
 _SUFFIXES = {"tracks": ".txt", "table": ".csv", "render": ".mp4", "plot": ".png"}
 _FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}", re.IGNORECASE)
 _SECONDS = r"\d{1,9}(?:\.\d*)?|\.\d+"
@@ -43,6 +44,7 @@ def _moment(text: str) -> int | timedelta:
 @click.option("--box", type=_box, multiple=True, metavar="L,T,W,H", help="A first box, in pixels from 0. Repeatable.")
 @click.option("--select", is_flag=True, help="Draw the first boxes with the mouse.")
 @click.option("--find", type=_PATH, metavar="GAINS", help="Start a track wherever this learnt kind of object appears.")
+@click.option("--find-above", type=_SCORE, default=0.5, metavar="SCORE", help="Lower finds more. [default: 0.5]")
 @click.option(
     "-o", "--output", "tracks", type=_PATH, help="The tracks, as MOTChallenge CSV. [default: NAME-tracks.txt]"
 )

@@ -37,6 +37,7 @@ class Request:
     boxes: Path | None
     box: tuple[tuple[float, ...], ...]
     find: Path | None
+    find_above: float
     start: "Moment"
     end: "Moment | None"
     fps: float | None
@@ -63,7 +64,7 @@ def track_request(request: Request, *, threads: int | None, progress: bool = Fal
     if request.find:
         from fastapa.cli.finding import Finder
 
-        finder = Finder(request.find, threads)
+        finder = Finder(request.find, request.find_above, threads)
     follower = Follower(tracker, _starts(request, first), finder)
     last = record(video, first.number, request.end, follower, request.outputs, threads, progress)
     if follower.waiting:

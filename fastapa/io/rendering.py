@@ -34,6 +34,7 @@ class Style:
 STYLE = Style()
 
 
+@functools.lru_cache(maxsize=4096)
 def colour_of(target: int) -> tuple[int, ...]:
     return tuple(round(255 * part) for part in colorsys.hsv_to_rgb((target * _GOLDEN_TURN + 0.9) % 1, 0.62, 1))
 
@@ -53,14 +54,17 @@ class Renderer:
             trail = np.array(self._trails[target])
             fading = np.linspace(0, 0.9, STYLE.trail_frames)[STYLE.trail_frames - len(trail) + 1 :]
             _stroke(canvas, np.hstack([trail[:-1], trail[1:]]), STYLE.line * scale, colour_of(target), fading)
-        looks, spent = sum(track.looks for track in tracks.values()), 0.0
         for target, track in tracks.items():
             _stroke(canvas, _outline(track), STYLE.line * scale, colour_of(target), 1.0)
+        looks, spent, taken = sum(track.looks for track in tracks.values()), 0.0, np.zeros(image.shape[:2], bool)
+        for target, track in tracks.items():
             share = track.looks / looks if looks else 0.0
             label = _label(
                 str(target), f"{share:.0%}" if looks else "", colour_of(target), round(STYLE.letters * scale)
             )
-            _paste(canvas, label, track.box[0] - STYLE.line * scale / 2, track.box[1] - len(label))
+            x, y, _, height = track.box
+            tops = (y - len(label), y + height, y - 2 * len(label), y + height + len(label))
+            _paste(canvas, taken, label, x - STYLE.line * scale / 2, tops)
             left, right = round(spent * image.shape[1]), round((spent := spent + share) * image.shape[1])
             canvas[-round(STYLE.bar * scale) :, left:right] = colour_of(target)
         return canvas
@@ -102,9 +106,11 @@ def _label(name: str, share: str, colour: tuple[int, ...], size: int) -> np.ndar
     return np.asarray(label)
 
 
-def _paste(canvas: np.ndarray, label: np.ndarray, left: float, top: float) -> None:
-    """Copy a label to the nearest place at which it is inside the frame."""
-    x = max(min(round(left), canvas.shape[1] - label.shape[1]), 0)
-    y = max(min(round(top), canvas.shape[0] - label.shape[0]), 0)
-    place = canvas[y : y + label.shape[0], x : x + label.shape[1]]
-    place[:] = label[: place.shape[0], : place.shape[1]]
+def _paste(canvas: np.ndarray, taken: np.ndarray, label: np.ndarray, left: float, tops: tuple[float, ...]) -> None:
+    """Copy a label into the frame, at the first of `tops` where it covers no other, and mark that place as taken."""
+    height, width = label[: canvas.shape[0], : canvas.shape[1]].shape[:2]
+    x = min(max(round(left), 0), canvas.shape[1] - width)
+    rows = (min(max(round(top), 0), canvas.shape[0] - height) for top in tops)
+    places = [np.s_[y : y + height, x : x + width] for y in rows]
+    place = next((place for place in places if not taken[place].any()), places[0])
+    canvas[place], taken[place] = label[:height, :width], True

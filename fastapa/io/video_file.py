@@ -229,7 +229,7 @@ def _converter(first: Any, levels: np.ndarray | None) -> Callable[[Any], np.ndar
 
     def convert(picture: Any) -> np.ndarray:
         graph.push(resizer.reformat(picture, *size_and_format, threads=1))
-        image = graph.vpull().to_ndarray()
+        image: Any = graph.vpull().to_ndarray()
         return as_pixels(image if levels is None else levels[image])
 
     return convert

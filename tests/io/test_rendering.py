@@ -42,6 +42,11 @@ def test_a_frame_shows_boxes_trails_and_shares():
     assert not renderer.draw(BLACK, {}).any()
 
 
+def test_the_labels_of_targets_in_one_place_do_not_hide_each_other():
+    image = Renderer().draw(BLACK, {target: track_at(100, 100) for target in (1, 2, 3)})
+    assert all((image[:400] == colour_of(target)).all(-1).sum() > 100 for target in (1, 2, 3))
+
+
 def test_labels_fit_a_tiny_frame_and_boxes_outside_it():
     assert Renderer().draw(BLACK[:4, :5], {123456: track_at(-300, 9000)}).any()
 

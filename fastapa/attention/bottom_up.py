@@ -24,9 +24,10 @@ def normalised_maps(scene: Scene, feature: Feature) -> Iterator[tuple[int, int, 
     """Yield the levels of each centre and surround, and the maps of all bands. Each array is soon overwritten."""
     name, channel = named(feature.channel)
     name = name if isinstance(feature.channel, str) else feature.name  # Two objects may share a function's name.
+    on_each = channel.per_level and feature.start is None
     for centre, surround in feature.scales:
-        inner = scene.planes(name, channel, centre, centre if channel.per_level else feature.first)
-        outer = scene.planes(name, channel, surround, surround if channel.per_level else feature.first)
+        inner = scene.planes(name, channel, centre, centre if on_each else feature.first)
+        outer = scene.planes(name, channel, surround, surround if on_each else feature.first)
         if surround > centre:
             maps = scene.enlarged("maps", outer, surround, centre)
         else:

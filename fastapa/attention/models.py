@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from fastapa.kernels.normalise import by_competition, by_mean, by_peaks
+from fastapa.kernels.normalise import by_competition, by_mean, by_peaks, by_whitening
 from fastapa.plugin import Channel
 from fastapa.plugin.registry import resolve
 
@@ -14,7 +14,7 @@ Channels = Iterable[str | Channel] | Mapping[str, Channel]
 STANDARD_SIDE = math.sqrt(640 * 480)
 """Level 0 is the image at the area of 640 × 480, whatever its own size. Each further level halves the sides."""
 CONTRASTS = {"absolute": (1.0, 1.0), "on": (1.0, 0.0), "off": (0.0, 1.0)}
-NORMALISATIONS = {"peaks": by_peaks, "iterative": by_competition, "mean": by_mean, "none": None}
+NORMALISATIONS = {"peaks": by_peaks, "iterative": by_competition, "mean": by_mean, "whiten": by_whitening, "none": None}
 _DEEPEST_LEVEL = 12
 
 
@@ -65,9 +65,9 @@ class Feature:
     contrast: str = "absolute"
     """Whether the centre must be above its surround ("on"), below it ("off"), or either ("absolute")."""
     start: int | None = None
-    """The level of the image that the channel sees, unless it works on each. None: that of the finest centre."""
+    """The level of the image that the channel sees. None: each level for a spatial filter, or the finest centre."""
     normalise: str = "mean"
-    """How each feature map is normalised: "peaks", "iterative", "mean" or "none"."""
+    """How each feature map is normalised: "peaks", "iterative", "mean", "whiten" or "none"."""
     floor: float = 0.003
     """Contrast well below this is taken as noise, and normalisation does not stretch it."""
     again: str = "no"
@@ -141,6 +141,7 @@ def _itti_koch(normalise: str) -> Model:
     return Model(features, level=4, focus=480 / 6 / STANDARD_SIDE, peaks_only=False)
 
 
+_odd = functools.partial(Feature, weight=0.35, centres=(4,), surrounds=(0,), normalise="whiten")
 _STILL = (
     Feature("corners", 6.0, centres=(1,), surrounds=(0,)),
     Feature("orientation", 0.3, centres=(2, 3), surrounds=(0,)),
@@ -149,6 +150,8 @@ _STILL = (
         for channel, on, off in (("intensity", 0.1, 0.3), ("red-green", 0.8, 0.1), ("blue-yellow", 0.1, 0.2))
         for contrast, weight in (("on", on), ("off", off))
     ),
+    _odd("primaries", start=3, floor=0.003, name="odd colour"),
+    _odd("orientation", start=2, floor=0.0005, name="odd orientation"),
 )
 _CHANGE = (
     Feature("flicker", 2.0, centres=(2, 3), surrounds=(4,), contrast="on"),
@@ -164,5 +167,10 @@ MODELS = {
 
 def snr_model(channels: Mapping[str, Channel]) -> Model:
     """The model whose maps the published gains weigh: each band at six scales, normalised, and nothing after."""
-    feature = functools.partial(Feature, start=1, normalise="peaks", floor=0.05)
-    return Model(tuple(feature(channel, 1 / len(channel.bands), name=name) for name, channel in channels.items()))
+    feature = functools.partial(Feature, normalise="peaks", floor=0.05)
+    return Model(
+        tuple(
+            feature(channel, 1 / len(channel.bands), start=None if channel.per_level else 1, name=name)
+            for name, channel in channels.items()
+        )
+    )

@@ -12,6 +12,7 @@ def fastapa_feature_channels() -> dict[str, Callable[..., Channel]]:
         "intensity": colour.intensity,
         "red-green": colour.red_green,
         "blue-yellow": colour.blue_yellow,
+        "primaries": colour.primaries,
         "opponency": colour.opponency,
         "log-colour": colour.log_colour,
         "hue-bands": bands.hue_bands,

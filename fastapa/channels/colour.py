@@ -35,6 +35,21 @@ def mix(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray, planes:
         out[0, i] = of_red * colours[0, i] + of_green * colours[1, i] + of_blue * colours[2, i]
 
 
+@inline
+def _broadly_tuned(r: float, g: float, b: float) -> tuple[float, float, float, float]:
+    red, green = positive(r - (g + b) * f32(0.5)), positive(g - (r + b) * f32(0.5))
+    return red, green, positive(b - (r + g) * f32(0.5)), positive((r if r < g else g) - b)
+
+
+@kernel
+def _primaries(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray, planes: np.ndarray) -> None:
+    colours, out = flat(image), flat(planes)
+    for i in range(out.shape[1]):
+        r, g, b = colours[0, i], colours[1, i], colours[2, i]
+        out[0, i] = (r + g + b) * f32(1 / 3)
+        out[1, i], out[2, i], out[3, i], out[4, i] = _broadly_tuned(r, g, b)
+
+
 @kernel
 def _opponents(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray, planes: np.ndarray) -> None:
     colours, out = flat(image), flat(planes)
@@ -45,8 +60,7 @@ def _opponents(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray, 
     for i in range(out.shape[1]):
         r, g, b = colours[0, i], colours[1, i], colours[2, i]
         scale = f32(3) / (r + g + b) if r + g + b > dark else f32(0)
-        red, green = positive(r - (g + b) * f32(0.5)), positive(g - (r + b) * f32(0.5))
-        blue, yellow = positive(b - (r + g) * f32(0.5)), positive((r + g - abs(r - g)) * f32(0.5) - b)
+        red, green, blue, yellow = _broadly_tuned(r, g, b)
         out[0, i], out[1, i] = (red - green) * scale, (blue - yellow) * scale
 
 
@@ -71,6 +85,11 @@ def red_green() -> Channel:
 def blue_yellow() -> Channel:
     """Blue minus the mean of red and green, from -1 to 1."""
     return Channel(mix, parameters=[-0.5, -0.5, 1], bands=("blue-yellow",))
+
+
+def primaries() -> Channel:
+    """Intensity, and how far each of four colours exceeds the others."""
+    return Channel(_primaries, bands=("intensity", "red", "green", "blue", "yellow"))
 
 
 def opponency(dark: float = 0.1) -> Channel:

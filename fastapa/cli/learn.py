@@ -71,7 +71,8 @@ def command(
         if path.is_dir() or not path.parent.is_dir():
             raise ValueError(f"cannot write {path}: {'it is a' if path.is_dir() else 'there is no such'} folder")
     random.Random(0).shuffle(marked)  # Learning goes batch by batch, and each should be like the whole.
-    learn = functools.partial(_learn, **how | {"channels": how["channels"] or "default"})
+    how["channels"] = how["channels"] or "default"
+    learn = functools.partial(_learn, **how)
     gains = learn(marked, "Learning")
     gains.save(output)
     draw_gains(plot, gains)

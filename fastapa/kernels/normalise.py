@@ -35,6 +35,14 @@ def _extremes(values: np.ndarray) -> tuple[float, float]:
 
 
 @inline
+def _dot(one: np.ndarray, other: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(one)):
+        total += one[i] * other[i]
+    return total
+
+
+@inline
 def _above(value: float, neighbour: float, sharpness: float) -> float:
     share = f32(0.5) + (value - neighbour) * sharpness
     share = share if share > f32(0) else f32(0)
@@ -88,6 +96,37 @@ def by_mean(maps: np.ndarray, floor: float) -> None:
         scale = f32(1) / (total / f32(values.shape[1]) + f32(floor))
         for i in range(values.shape[1]):
             values[band, i] *= scale
+
+
+@kernel
+def by_whitening(maps: np.ndarray, floor: float) -> None:
+    """Take from each map all that the maps before it predict, and square the rest, in units of its variance.
+
+    The maps then sum to each place's squared Mahalanobis distance. A mixture of features that no other place has
+    stands far out, however weak each of them is.
+    """
+    values = flat(maps)
+    count, size = values.shape
+    # A map's own noise is one more entry, which no other map shares at first.
+    noise, squares = np.zeros((count, count)), np.empty(count)
+    for band in range(count):
+        own, total = values[band], 0.0
+        for i in range(size):
+            total += own[i]
+        for i in range(size):
+            own[i] -= f32(total / size)
+        noise[band, band] = floor * np.sqrt(size)
+        for other in range(band):
+            share = (_dot(own, values[other]) + _dot(noise[band], noise[other])) / squares[other]
+            for i in range(size):
+                own[i] -= f32(share) * values[other, i]
+            for i in range(count):
+                noise[band, i] -= share * noise[other, i]
+        squares[band] = _dot(own, own) + _dot(noise[band], noise[band])
+    for band in range(count):
+        scale = f32(size / squares[band])
+        for i in range(size):
+            values[band, i] *= values[band, i] * scale
 
 
 def by_competition(maps: np.ndarray, floor: float) -> None:

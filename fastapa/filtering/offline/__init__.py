@@ -1,0 +1,1 @@
+"""Filtering a whole table at once: its noise levels, its outliers, and its estimates."""

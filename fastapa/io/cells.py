@@ -42,27 +42,16 @@ def _only(cell: str, mark: str) -> str:
 class Table:
     """What `read_table` returns. Each column comes as an array with one value for each row of data."""
 
-    def __init__(
-        self, database: duckdb.DuckDBPyConnection, path: str, separator: str, names: Sequence[str], header: bool
-    ) -> None:
+    def __init__(self, database: duckdb.DuckDBPyConnection, path: str, separator: str, names: Sequence[str] | None) -> None:
         self.path, self._database, self._separator = path, database, separator
+        if names is None:
+            [(number, *top)] = database.sql("FROM cells ORDER BY number LIMIT 1").fetchall() or [(0,)]
+            database.execute(f"DELETE FROM cells WHERE number = {number}")
+            names = [name or "" for name in top]
         self.names = list(names)
         """The columns' names as the file spells them; empty for a column with none."""
-        if header:
-            tops = database.sql("FROM cells ORDER BY number LIMIT 1").fetchall()
-            number, *top = tops[0] if tops else (1, None)
-            self.names = [name or "" for name in top]
-            if missing := [name for name in names if name not in self]:
-                present = ", ".join(filter(None, self.names))[:200]
-                raise ValueError(f"{path} has no column named {' or '.join(missing)}; row {number} has: {present}")
-            database.execute(f"DELETE FROM cells WHERE number = {number}")
         self.rows = self._fetch("number")
         """The number of each row in the file, from 1."""
-        if header:
-            beyond = np.flatnonzero(self._fetch(f"c{len(self.names) - 1} IS NOT NULL"))
-            if beyond.size:
-                row = self.rows[beyond[0]]
-                raise ValueError(f"{path}, row {row} has more cells than row {number}; is a separator unquoted?")
 
     def __len__(self) -> int:
         return len(self.rows)

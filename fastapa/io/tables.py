@@ -68,11 +68,12 @@ def _first_row(path: PathLike, lines: list[str], names: Sequence[str], header: b
     return found.index(max(found))
 
 
-def read_table(path: PathLike, names: Sequence[str], *, header: bool = True) -> Table:
+def read_table(path: PathLike, names: Sequence[str], *, header: bool = True, hint: str = "") -> Table:
     """Read a table that has the columns `names`, and perhaps others. Title rows and empty rows are left out.
 
     Names match in any letter case, with any spaces or underscores, and with or without a unit in brackets.
     With `header=False` they name the first columns, and further ones are ignored.
+    `hint` ends the message about a missing column.
     """
     text = _decoded(path)
     if not text.strip():
@@ -101,13 +102,24 @@ def read_table(path: PathLike, names: Sequence[str], *, header: bool = True) -> 
             line = re.search(r"on Line: (\d+)", str(error))
             where = f"{path}, row {first + int(line[1])}" if line else str(path)
             if "Expected Number of Columns" in str(error):
-                raise ValueError(f"{where} has more cells than row {first + 1}; is a separator unquoted?") from error
+                raise _too_long(where, first) from error
             cause = "a quotation mark is not matched" if "quote" in str(error) else str(error).splitlines()[0]
             raise ValueError(f"{where} cannot be read as CSV: {cause}") from error
     if not database.execute(f"DELETE FROM cells WHERE c0 = '{_END}'").fetchall()[0][0]:
         last = database.sql("SELECT max(number) FROM cells").fetchall()[0][0] or 1
         raise ValueError(f"{path} cannot be read from row {last} on: a quotation mark is not matched")
-    return Table(database, str(path), separator, names, header)
+    table = Table(database, str(path), separator, None if header else names)
+    if missing := [name for name in names if name not in table]:
+        present = ", ".join(filter(None, table.names))[:200]
+        problem = f"{path} has no column named {' or '.join(missing)}; row {first + 1} has: {present}"
+        raise ValueError(f"{problem}; {hint}" if hint else problem)
+    if header and (long := database.sql(f"SELECT min(number) FROM cells WHERE c{width - 1} NOT NULL").fetchall()[0][0]):
+        raise _too_long(f"{path}, row {long}", first)
+    return table
+
+
+def _too_long(where: str, first: int) -> ValueError:
+    return ValueError(f"{where} has more cells than row {first + 1}; a cell that holds the separator needs quotes")
 
 
 def _load(database: duckdb.DuckDBPyConnection, copy: Path, separator: str, width: int, skipped: int) -> None:

@@ -1,14 +1,19 @@
 """One measured column under a linear model: its noise levels, its outliers and its exact estimates."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from fastapa.filtering.offline.job import WALK, Model, Readings
 from fastapa.filtering.offline.noise import LEAST_MOTION, LEAST_SENSOR, fitted
 from fastapa.filtering.offline.screening import Screened, screened
 from fastapa.filtering.offline.series import Series, robust_sd
 from fastapa.kernels import kalman
+from fastapa.threads import spread, thread_count
+
+_AT_ONCE = 3  # Each column in hand takes about 100 bytes a row.
 
 
 def _unit(sizes: np.ndarray) -> float:
@@ -42,12 +47,16 @@ class Column:
         self._axis, outliers, jumps = screened(read, axis) if screen else Screened(fitted(read, axis), none, none)
         self.outliers, self.jumps = rows[outliers], rows[jumps]
         """The rows that are left out, and those from which a track starts afresh."""
-        self.evidence = len(read.roughness(velocity))
+        roughness = read.roughness(velocity)
+        self.evidence = len(roughness)
         """How many readings can be predicted from those before, and so say something of the noise."""
         self.noise = Noise(
             math.sqrt(self._axis.sensor) * self._length if self._axis.sensor > LEAST_SENSOR else 0.0,
             math.sqrt(self._axis.motion) * motion_unit if self._axis.motion > LEAST_MOTION else 0.0,
         )
+        # Noise that was too slight to find may still be there, up to the standard error of its variance.
+        unfound = math.isnan(given.sensor) and not self.noise.sensor
+        self._least_variance = robust_sd(roughness, 0.5) ** 2 / math.sqrt(self.evidence + 1) if unfound else 0.0
         scaled.values[self.outliers] = np.nan
         self._series = scaled.cut(self.jumps)
 
@@ -65,7 +74,9 @@ class Column:
             np.copyto(out, self._pass(usual, smooth), where=np.tile(vague, (2, 1)))
         if not smooth and (early := np.isnan(out[0])).any():
             out[:, early] = self._pass(usual, True)[:, early]
-        out[2:] = np.sqrt(np.where(out[2:] > 2 * LEAST_SENSOR, out[2:], 0))
+        out[2] += self._least_variance
+        out[2:] = np.sqrt(out[2:])
+        out[np.abs(out) < 10 * math.sqrt(LEAST_SENSOR)] = 0
         out[:, np.isnan(out[0])] = np.nan
         out *= np.tile([self._length, self._length / self._tick], 2)[:, None]
         return out
@@ -74,3 +85,29 @@ class Column:
         out = np.empty((4, len(self._series)))
         kalman.estimate(self._series.values, self._series.gaps, axis, smooth, out)
         return out
+
+
+def columns_of(
+    readings: Readings, model: Model, noise: Sequence[float], motion_noise: Sequence[float], threads: int | None
+) -> dict[str, Column]:
+    """Model each column of readings that are in order of target and time. No levels, one, or one each, are given."""
+    count = len(readings.columns)
+    for what, levels in (("sensor", noise), ("motion", motion_noise)):
+        if len(levels) not in (0, 1, count):
+            raise ValueError(f"give one {what} noise, or one for each of {', '.join(readings.columns)}; got {len(levels)}")
+    given = zip(*(np.broadcast_to(levels or math.nan, count) for levels in (noise, motion_noise)), strict=True)
+
+    def modelled(pair: tuple[np.ndarray, tuple[float, float]]) -> Column:
+        series = Series(pair[0], readings.times, readings.targets)
+        return Column(series, Noise(*pair[1]), velocity=model.motion != WALK, screen=not model.keep_outliers)
+
+    pairs = list(zip(readings.columns.values(), given, strict=True))
+    return dict(zip(readings.columns, spread(modelled, pairs, min(thread_count(threads), _AT_ONCE)), strict=True))
+
+
+def marked(count: int, rows: Iterable[np.ndarray]) -> np.ndarray:
+    """Whether each of `count` rows is among any of these."""
+    marks = np.zeros(count, bool)
+    for some in rows:
+        marks[some] = True
+    return marks

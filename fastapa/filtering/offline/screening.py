@@ -58,9 +58,9 @@ def screened(series: Series, given: Axis, screening: Screening = Screening()) ->
     if not np.isnan(given[:2]).all():
         axis = fitted(series[kept].cut(leaps), given)
 
-    # At the ends of a track nothing confirms a turn, and an exact sensor makes no small errors.
+    # Where targets turn sharply, nothing confirms a turn at the end of a track. An exact sensor makes no small errors.
     far = series.steps > screening.turn * reach
-    starts = series.gaps == np.inf
+    starts = (series.gaps == np.inf) & (np.count_nonzero(verdicts == RESTART) > np.count_nonzero(leaps))
     doubtful = starts | np.roll(starts, -1) | (axis.sensor <= LEAST_SENSOR)
     outliers = (verdicts == DROP) & (~doubtful | far | np.roll(far, -1))
     return Screened(axis, np.flatnonzero(outliers), kept[leaps])

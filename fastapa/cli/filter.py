@@ -24,7 +24,9 @@ def _numbers(_: click.Context, option: click.Parameter, text: str | None) -> tup
     except ValueError:
         values = (math.nan,)
     if not all(least <= value and abs(value) < 1e40 for value in values):
-        raise click.BadParameter(f"{text!r} should be numbers with commas between them{'' if least else ', none below 0'}")
+        raise click.BadParameter(
+            f"{text!r} should be numbers with commas between them{'' if least else ', none below 0'}"
+        )
     return values
 
 
@@ -71,11 +73,15 @@ def _plot_path(plot: str | None, output: Path, many: bool) -> Path | None:
 @click.option("--motion", default="constant-velocity", show_default=True, metavar="NAME", help="A motion model.")
 @click.option("--likelihood", default="gaussian", show_default=True, metavar="NAME", help="A likelihood.")
 @click.option("--allocation", metavar="NAME", help="An allocation rule. `fastapa plugins` lists all three kinds.")
-@click.option("--set", "settings", multiple=True, callback=_settings, metavar="KIND.KEY=VALUE", help="A plugin's setting.")
+@click.option(
+    "--set", "settings", multiple=True, callback=_settings, metavar="KIND.KEY=VALUE", help="A plugin's setting."
+)
 @click.option("--particles", type=click.IntRange(16, 10**7), metavar="N", help="Particles for each target.")
 @click.option("--start", callback=_numbers, metavar="X,...", help="The first state. [default: from the readings]")
 @click.option("--start-sd", callback=_numbers, metavar="SD,...", help="Its standard deviations.")
-@click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="Seeds the particles. [default: 0]")
+@click.option(
+    "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="Seeds the particles. [default: 0]"
+)
 @batch_options
 def command(
     tables: tuple[Path, ...],
@@ -99,7 +105,9 @@ def command(
         "columns": tuple(filter(None, map(str.strip, (columns or "").split(",")))),
     }
     many = len(tables) > 1
-    outputs = [output / f"{name}-estimates.csv" for name in output_names(tables)] if many or output.is_dir() else [output]
+    outputs = (
+        [output / f"{name}-estimates.csv" for name in output_names(tables)] if many or output.is_dir() else [output]
+    )
     jobs = []
     for table, estimates in zip(tables, outputs, strict=True):
         picture = _plot_path(plot, estimates, many)

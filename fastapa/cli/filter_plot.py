@@ -29,7 +29,8 @@ def _figure(measurements: Measurements, estimates: Estimates) -> Figure:
     names = list(estimates.means)[: min(estimates.dims, _PANELS)]
     plane = names[1::-1] if names[0].casefold().startswith("lat") else names[:2]
     figure = Figure((12, max(5, 2 * len(names))), layout="constrained")
-    panels = figure.subplot_mosaic([["plane"] * (len(plane) > 1) + [str(k)] for k in range(len(names))])
+    mosaic: Any = [["plane"] * (len(plane) > 1) + [str(k)] for k in range(len(names))]
+    panels = figure.subplot_mosaic(mosaic)
     hidden = np.where(estimates.outliers, np.nan, 0)  # Outliers would stretch the axes.
     seen = {name: readings.columns.get(name, np.nan) + hidden for name in names}
     lines = []

@@ -42,7 +42,9 @@ def _only(cell: str, mark: str) -> str:
 class Table:
     """What `read_table` returns. Each column comes as an array with one value for each row of data."""
 
-    def __init__(self, database: duckdb.DuckDBPyConnection, path: str, separator: str, names: Sequence[str] | None) -> None:
+    def __init__(
+        self, database: duckdb.DuckDBPyConnection, path: str, separator: str, names: Sequence[str] | None
+    ) -> None:
         self.path, self._database, self._separator = path, database, separator
         if names is None:
             [(number, *top)] = database.sql("FROM cells ORDER BY number LIMIT 1").fetchall() or [(0,)]

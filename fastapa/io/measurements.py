@@ -89,6 +89,10 @@ def read_measurements(path: PathLike, layout: Layout) -> Measurements:
         )
 
     times, written, dated = _times(table, layout)
+    if target is None and len(np.unique(times)) <= len(times) / 2:
+        raise ValueError(
+            f"the times of {path} repeat, but it has no column named target; add one, or give --one-target"
+        )
     keys = {layout.time: written}
     labels, targets = table.labels(target) if target else (np.array([""], object), np.zeros(len(table), np.int64))
     if target:

@@ -27,7 +27,7 @@ class Axis(NamedTuple):
 
     motion: float  #: added in unit time to the velocity or, on a random walk, to the position
     sensor: float  #: of a reading
-    velocity: float  #: of the velocity at a track's start; 0 for a random walk
+    velocity: float  #: of the velocity at a track's start and, in smoothing, at its end; 0 for a random walk
 
 
 @inline

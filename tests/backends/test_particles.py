@@ -1,3 +1,4 @@
+import importlib.util
 import pickle
 import subprocess
 import sys
@@ -8,9 +9,12 @@ import pytest
 from bench import switching
 from tests.backends.weight_cases import WeightCases, every_scheme, sample_weights, seeded
 
-original = pytest.importorskip("particles.resampling", exc_type=ModuleNotFoundError)
+if not importlib.util.find_spec("particles"):  # One that is installed but cannot be imported must fail.
+    pytest.skip("particles is not installed", allow_module_level=True)
 
-from fastapa.backends import particles  # noqa: E402
+from particles import resampling as original
+
+from fastapa.backends import particles
 
 
 class TestWeights(WeightCases):

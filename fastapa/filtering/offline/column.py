@@ -13,7 +13,7 @@ from fastapa.filtering.offline.series import Series, robust_sd
 from fastapa.kernels import kalman
 from fastapa.threads import spread, thread_count
 
-_AT_ONCE = 3  # Each column in hand takes about 100 bytes a row.
+_AT_ONCE = 2  # Each column in hand takes about 150 bytes a row.
 
 
 def _unit(sizes: np.ndarray) -> float:
@@ -54,9 +54,9 @@ class Column:
             math.sqrt(self._axis.sensor) * self._length if self._axis.sensor > LEAST_SENSOR else 0.0,
             math.sqrt(self._axis.motion) * motion_unit if self._axis.motion > LEAST_MOTION else 0.0,
         )
-        # Noise that was too slight to find may still be there, up to the standard error of its variance.
-        unfound = math.isnan(given.sensor) and not self.noise.sensor
-        self._least_variance = robust_sd(roughness, 0.5) ** 2 / math.sqrt(self.evidence + 1) if unfound else 0.0
+        rough = robust_sd(roughness, 0.5) * self._length if math.isnan(given.sensor) and not self.noise.sensor else 0.0
+        self.unfound = rough**2 / math.sqrt(self.evidence + 1)
+        """The variance of sensor noise that may have been too slight to find: the standard error of its estimate."""
         scaled.values[self.outliers] = np.nan
         self._series = scaled.cut(self.jumps)
 
@@ -74,7 +74,7 @@ class Column:
             np.copyto(out, self._pass(usual, smooth), where=np.tile(vague, (2, 1)))
         if not smooth and (early := np.isnan(out[0])).any():
             out[:, early] = self._pass(usual, True)[:, early]
-        out[2] += self._least_variance
+        out[2] += self.unfound / self._length**2
         out[2:] = np.sqrt(out[2:])
         out[np.abs(out) < 10 * math.sqrt(LEAST_SENSOR)] = 0
         out[:, np.isnan(out[0])] = np.nan
@@ -94,7 +94,9 @@ def columns_of(
     count = len(readings.columns)
     for what, levels in (("sensor", noise), ("motion", motion_noise)):
         if len(levels) not in (0, 1, count):
-            raise ValueError(f"give one {what} noise, or one for each of {', '.join(readings.columns)}; got {len(levels)}")
+            raise ValueError(
+                f"give one {what} noise, or one for each of {', '.join(readings.columns)}; got {len(levels)}"
+            )
     given = zip(*(np.broadcast_to(levels or math.nan, count) for levels in (noise, motion_noise)), strict=True)
 
     def modelled(pair: tuple[np.ndarray, tuple[float, float]]) -> Column:

@@ -23,7 +23,7 @@ class Guidance:
     pause: float = 8.0
     """A track starts afresh after a pause in which motion noise came to this many times a usual step's noise."""
     least_noise: float = 0.3
-    """Where no sensor noise was found, particles get this share of a usual step's noise."""
+    """Particles get at least this share of a usual step's noise as the sensor's, or few would come near a reading."""
     least_motion: float = 0.3
     """Motion noise is at least this share over the root of the count, or resampling would leave one particle."""
     faint: float = 1e-9
@@ -70,7 +70,10 @@ class Guide:
         self._plan(readings.targets, noise)
 
     def _plan(self, targets: np.ndarray, noise: np.ndarray) -> None:
-        """Set `noise` and `motion_noise`, each row's index in `tracks`, and each track's row in `firsts`."""
+        """Set the particles' `noise` and `motion_noise`, and which columns are more `precise` than that.
+
+        Also set each row's index in `tracks`, and each track's row in `firsts`.
+        """
         read = np.flatnonzero(~np.isnan(self.seen).all(1))
         gaps = np.where(np.diff(targets[read]) == 0, np.diff(self.times[read]), 0)
         tick, power = np.median(gaps[gaps > 0]) if gaps.any() else 1.0, 0.5 if self.model.motion == WALK else 1.5
@@ -79,7 +82,8 @@ class Guide:
         step = np.maximum(np.hypot(sensor, motion * tick**power), faint)
         least = GUIDANCE.least_noise * step
         self._least_sds = np.concatenate([least, least / tick])
-        self.noise = np.where(noise > 0, noise, least if len(least) == len(noise) else least.mean())
+        self.noise = np.maximum(noise, least) if self.direct else np.where(noise > 0, noise, least.mean())
+        self.precise = noise < self.noise
         least_motion = GUIDANCE.least_motion / np.sqrt(self.model.particles or PARTICLES) * step / tick**power
         self.motion_noise = np.maximum(motion, least_motion)
 

@@ -34,7 +34,11 @@ class Model:
     @property
     def linear(self) -> bool:
         """Whether each column is an axis of its own, with a likelihood that is known exactly."""
-        return self.motion in (VELOCITY, WALK) and self.likelihood == GAUSSIAN and not self.settings.keys() - {"allocation"}
+        return (
+            self.motion in (VELOCITY, WALK)
+            and self.likelihood == GAUSSIAN
+            and not self.settings.keys() - {"allocation"}
+        )
 
     @property
     def exact(self) -> bool:

@@ -52,7 +52,7 @@ def _best(cost: Callable[[float], float], unit: float, fitting: Fitting) -> floa
     return float(unit * 10**found.x)
 
 
-def fitted(series: Series, axis: Axis, fitting: Fitting = Fitting()) -> Axis:  # noqa: B008
+def fitted(series: Series, axis: Axis, fitting: Fitting = Fitting()) -> Axis:
     """Fill in whichever of an axis's noise levels is NaN. The series has no NaN."""
     series = _sample(series[(series.gaps != 0) | (series.steps != 0)], fitting)  # A copied row says nothing of noise.
     roughness = series.roughness(axis.velocity > 0)

@@ -16,6 +16,7 @@ _HIDDEN_SD = 0.1  # The first guess at the prior's width for components that are
 _FITTED_ROWS, _FITTED_TRACKS = 1500, 10  # Noise levels are fitted on so many rows, from the longest tracks.
 _GROUP_PARTICLES = 1_000_000  # Tracks are filtered in groups with about this many particles.
 _COLLAPSE = 2.0  # An effective sample size under this is reported.
+_ALIVE = 0.5  # Particles that spread less than this share of their sensor noise understate their doubt.
 
 
 def _levels(guide: Guide, kind: type[Motion | Likelihood], factor: float) -> np.ndarray:
@@ -24,11 +25,19 @@ def _levels(guide: Guide, kind: type[Motion | Likelihood], factor: float) -> np.
     given, guess = (model.motion_noise, guide.motion_noise) if kind is Motion else (model.noise, guide.noise)
     if not plugins.takes_noise(kind, model):
         return np.empty(0)
-    return np.array(given) if given else factor * plugins.pooled(kind, model, guess)
+    if given and not (kind is Likelihood and model.linear):
+        return np.array(given)
+    return factor * plugins.pooled(kind, model, guess)
 
 
 def _run(
-    guide: Guide, rows: np.ndarray, smooth: bool, threads: int | None, sensor: float = 1, motion: float = 1, hidden: float = 1
+    guide: Guide,
+    rows: np.ndarray,
+    smooth: bool,
+    threads: int | None,
+    sensor: float = 1,
+    motion: float = 1,
+    hidden: float = 1,
 ) -> Estimate:
     """Filter some rows that begin tracks, with these factors on the guesses."""
     model = guide.model
@@ -82,7 +91,11 @@ def with_particles(readings: Readings, model: Model, threads: int | None) -> Est
     collapses = np.empty(len(guide.times), bool)
     for rows in _groups(guide):
         result = _run(guide, rows, model.smooth, threads, **factors)
-        means[:, rows], sds[:, rows], collapses[rows] = result.mean.T, np.sqrt(result.variance.T), result.ess < _COLLAPSE
+        means[:, rows], sds[:, rows], collapses[rows] = (
+            result.mean.T,
+            np.sqrt(result.variance.T),
+            result.ess < _COLLAPSE,
+        )
 
     def named(names: list[str], levels: np.ndarray) -> dict[str, float]:
         levels = levels.repeat(len(names)) if len(levels) == 1 else levels
@@ -92,8 +105,13 @@ def with_particles(readings: Readings, model: Model, threads: int | None) -> Est
     noise = named(list(guide.columns), _levels(guide, Likelihood, factors.get("sensor", 1)))
     for k, (name, column) in enumerate(guide.columns.items() if guide.direct else ()):
         read = ~np.isnan(guide.seen[:, k])
-        if not column.noise.sensor and name in noise:  # The particles' sensor noise was only there to keep them alive.
-            means[k, read], sds[k, read], noise[name] = guide.seen[read, k], 0, 0.0
+        if guide.precise[k] and noise.get(name, 0) > (sensor := column.noise.sensor):
+            # The particles took the readings for vaguer than they are, to stay alive. This adds what they left out.
+            rest = sensor**2 / (1 - (sensor / noise[name]) ** 2)
+            variance = np.maximum(sds[k, read], _ALIVE * noise[name]) ** 2
+            kept = rest / (rest + variance)
+            means[k, read] = guide.seen[read, k] + kept * (means[k, read] - guide.seen[read, k])
+            sds[k, read], noise[name] = np.sqrt(kept * variance + column.unfound), sensor
         if not model.start:
             unread = np.bincount(readings.targets, read)[readings.targets] == 0
             for component in (k, k + len(guide.axes))[: 1 + guide.moving]:

@@ -39,10 +39,12 @@ def made(kind: type[Kind], model: Model, noise: Sequence[float] = (), dims: int 
     try:
         return factory(**settings)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"the {kind.noun} {name} takes {', '.join(keywords) or 'nothing'}, and refused {settings}: {error}") from error
+        raise ValueError(
+            f"the {kind.noun} {name} takes {', '.join(keywords) or 'nothing'}, and refused {settings}: {error}"
+        ) from error
 
 
-def built_in(kind: type[Plugin], model: Model) -> bool:
+def built_in(kind: type, model: Model) -> bool:
     return registered(kind)[_name(kind, model)].package == "fastapa"
 
 

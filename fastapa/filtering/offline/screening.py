@@ -33,7 +33,7 @@ class Screened(NamedTuple):
     jumps: np.ndarray  #: the rows from which a track starts afresh
 
 
-def screened(series: Series, given: Axis, screening: Screening = Screening()) -> Screened:  # noqa: B008
+def screened(series: Series, given: Axis, screening: Screening = Screening()) -> Screened:
     """Judge a series with no NaN, and fill in whichever of the `given` noise levels is NaN."""
     # Where a target stands still to the last digit, the sensor repeats itself and says nothing of its noise.
     rough = robust_sd(series[series.steps != 0].roughness(given.velocity > 0), 0.5)
@@ -46,8 +46,8 @@ def screened(series: Series, given: Axis, screening: Screening = Screening()) ->
     axis = Axis(max(9 * rough**2, LEAST_MOTION), rough**2, given.velocity)
     verdicts, found = np.empty(len(series), np.int8), None
     for _ in range(screening.rounds):
-        lenient = np.fmax((axis.motion, max(axis.sensor, least_sensor)), given[:2]).tolist()
-        judge(series.values, series.gaps, Axis(*lenient, given.velocity), cost, cost * screening.restart, verdicts)
+        lenient = Axis(*np.fmax(axis._replace(sensor=max(axis.sensor, least_sensor)), given).tolist())
+        judge(series.values, series.gaps, lenient, cost, cost * screening.restart, verdicts)
         kept = np.flatnonzero(verdicts != DROP)
         clean = series[kept]
         leaps = (verdicts[kept] == RESTART) & (clean.steps > screening.jump * clean.reach(rough))

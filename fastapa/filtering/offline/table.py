@@ -11,7 +11,8 @@ def _exactly(readings: Readings, model: Model, threads: int | None) -> Estimates
     parts = {name: column.estimates(model.smooth) for name, column in columns.items()}
     moving = parts if model.motion == VELOCITY else {}
     means, sds = (
-        {name: its[at] for name, its in parts.items()} | {velocity_name(name): its[at + 1] for name, its in moving.items()}
+        {name: its[at] for name, its in parts.items()}
+        | {velocity_name(name): its[at + 1] for name, its in moving.items()}
         for at in (0, 2)
     )
     rows = len(readings.times)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-COMMANDS = ("demo", "track", "filter", "saliency", "learn", "plugins")
+COMMANDS = ("demo", "track", "filter", "saliency", "learn", "plugins", "compare")
 
 
 class _Commands(click.Group):

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     package: str
 
 
-def _warn_broken(package: str, error: Exception) -> None:
+def _warn_broken(package: str, error: BaseException) -> None:
     warnings.warn(f"skipped a broken plugin of the package {package}: {error!r}", RuntimeWarning, stacklevel=2)
 
 
@@ -39,9 +39,11 @@ def _manager() -> pluggy.PluginManager:
     for point in metadata.entry_points(group="fastapa"):
         package = point.dist.name if point.dist else point.module
         try:
-            manager.register(point.load(), name=f"{package}:{point.name}")
+            manager.register(module := point.load(), name=f"{package}:{point.name}")
             manager.check_pending()
-        except Exception as error:
+            if not manager.get_hookcallers(module):
+                raise LookupError(f"{point.value} must be a module with a function that is marked @hook")
+        except (Exception, SystemExit) as error:
             if manager.has_plugin(f"{package}:{point.name}"):
                 manager.unregister(name=f"{package}:{point.name}")
             _warn_broken(package, error)
@@ -49,23 +51,29 @@ def _manager() -> pluggy.PluginManager:
 
 
 @functools.cache
-def registered(kind: type[Plugin]) -> dict[str, Entry]:
-    """Every installed plugin of one kind, by name."""
+def _entries(hook: str, noun: str) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
-    for implementation in getattr(_manager().hook, HOOKS[kind]).get_hookimpls():
+    for implementation in getattr(_manager().hook, hook).get_hookimpls():
         package = implementation.plugin_name.partition(":")[0]
         try:
             factories = dict(implementation.function())
+            if not all(isinstance(name, str) and callable(factory) for name, factory in factories.items()):
+                raise TypeError(f"{hook} must return names with the classes or functions that make each {noun}")
         except Exception as error:
             _warn_broken(package, error)
             continue
         for name, factory in factories.items():
             if name in entries:
                 raise ValueError(
-                    f"{entries[name].package} and {package} both register the {kind.noun} {name!r}; uninstall one"
+                    f"{entries[name].package} and {package} both register the {noun} {name!r}; uninstall one"
                 )
             entries[name] = Entry(factory, package)
     return entries
+
+
+def registered(kind: type[Plugin]) -> dict[str, Entry]:
+    """Every installed plugin of one kind, by name."""
+    return _entries(HOOKS[kind], kind.noun)
 
 
 def factory_of(kind: type[Kind], name: str) -> Callable[..., Kind]:

@@ -1,0 +1,3 @@
+from tests.plugin.packages import install
+
+__all__ = ["install"]

@@ -8,6 +8,7 @@ _HOMES = {
     "ParticleFilter": "fastapa.filtering.filter",
     "resample": "fastapa.filtering.resampling",
     "fit": "fastapa.filtering.fitting",
+    "tune": "fastapa.filtering.tuning",
     "simulate": "fastapa.filtering.simulation",
     "Gains": "fastapa.attention",
     "fixations": "fastapa.attention",

@@ -3,8 +3,7 @@
 import contextlib
 import functools
 import os
-import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import click
 
 from fastapa.batch import Job, Outcome, run_jobs
+from fastapa.cli.interrupting import reporting_ctrl_c
 from fastapa.threads import MOST_THREADS
 
 _COUNT = click.IntRange(1, MOST_THREADS)
@@ -54,19 +54,6 @@ class Batch:
         if len(jobs) > 1 or any(outcome.skipped for outcome in outcomes):
             click.echo(_tally(outcomes, jobs))
         return sorted(outcomes, key=lambda outcome: outcome.index)
-
-
-class _Interrupted(click.ClickException):
-    exit_code = 128 + signal.SIGINT
-
-
-@contextlib.contextmanager
-def reporting_ctrl_c() -> Iterator[None]:
-    """End as a shell expects after Ctrl-C, with the interruption's message: what was done, and where it is."""
-    try:
-        yield
-    except KeyboardInterrupt as interruption:
-        raise _Interrupted(str(interruption) or "interrupted") from None
 
 
 def batch_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from fastapa.cli.batches import reporting_ctrl_c
+from fastapa.cli.interrupting import reporting_ctrl_c
 from fastapa.cli.track_request import Outputs
 
 _OUTPUTS = Outputs(tracks=Path("demo-tracks.txt"), render=Path("demo.mp4"))

@@ -14,7 +14,7 @@ from fastapa.io.rendering import Renderer
 from fastapa.io.streams import growing, put_in_place, working_path
 from fastapa.io.track_table import TrackTable
 from fastapa.io.video_source import CutShort, Frame, Moment, Video
-from fastapa.io.video_writer import check_video_name, writing_video
+from fastapa.io.video_writer import check_video_name, growing_video
 
 
 class _Bar(tqdm):
@@ -49,7 +49,7 @@ def record(
         with contextlib.ExitStack() as stack:
             tracks_file = stack.enter_context(growing(working.tracks))
             table_file = working.table and stack.enter_context(growing(working.table))
-            writer = working.render and stack.enter_context(writing_video(working.render, video.rate, threads))
+            writer = working.render and stack.enter_context(growing_video(working.render, video.rate, threads))
             frames = stack.enter_context(contextlib.closing(video.frames(start, end, threads)))
             total = video.expected_frames(start, end)
             bar = stack.enter_context(_Bar(total=total, unit="frame", disable=None if progress else True, leave=False))

@@ -1,6 +1,7 @@
 """`fastapa track`."""
 
 import functools
+import os
 import re
 from datetime import timedelta
 from pathlib import Path
@@ -13,6 +14,7 @@ from fastapa.cli.batches import Batch, batch_options, output_names
 from fastapa.cli.track_request import Outputs, Request, track_request, with_selection
 
 _PATH = click.Path(path_type=Path, readable=False)
+_PLACE = click.Path(readable=False)  # As text, which keeps a trailing slash.
 _SCORE = click.FloatRange(0, 1, min_open=True, max_open=True)
 _SUFFIXES = {"tracks": ".txt", "table": ".csv", "render": ".mp4", "plot": ".png"}
 _FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}", re.IGNORECASE)
@@ -46,11 +48,11 @@ def _moment(text: str) -> int | timedelta:
 @click.option("--find", type=_PATH, metavar="GAINS", help="Start a track wherever this learnt kind of object appears.")
 @click.option("--find-above", type=_SCORE, default=0.5, metavar="SCORE", help="Lower finds more. [default: 0.5]")
 @click.option(
-    "-o", "--output", "tracks", type=_PATH, help="The tracks, as MOTChallenge CSV. [default: NAME-tracks.txt]"
+    "-o", "--output", "tracks", type=_PLACE, help="The tracks, as MOTChallenge CSV. [default: NAME-tracks.txt]"
 )
-@click.option("--table", type=_PATH, help="Also write a CSV table of times, centres, speeds and visibility.")
-@click.option("--render", type=_PATH, help="Also write the video, with ids, trails and shares of the budget.")
-@click.option("--plot", type=_PATH, help="Also plot the paths.")
+@click.option("--table", type=_PLACE, help="Also write a CSV table of times, centres, speeds and visibility.")
+@click.option("--render", type=_PLACE, help="Also write the video, with ids, trails and shares of the budget.")
+@click.option("--plot", type=_PLACE, help="Also plot the paths.")
 @click.option("--start", type=_moment, default="1", metavar="WHEN", help="The first frame: 250, 12.5s or 1:30.")
 @click.option("--end", type=_moment, metavar="WHEN", help="The last frame.")
 @click.option("--fps", type=click.FloatRange(1e-6, 1e6), metavar="RATE", help="The true frame rate, as of images.")
@@ -77,6 +79,9 @@ def command(videos: tuple[Path, ...], boxes: str | None, select: bool, batch: Ba
         Request(video, _outputs(places, name, len(videos) > 1), _boxes_for(boxes, video), **options)
         for video, name in zip(videos, output_names(videos), strict=True)
     ]
+    for text in filter(None, places.values()):
+        if len(videos) > 1 or text.endswith(("/", os.sep)):
+            Path(text).mkdir(parents=True, exist_ok=True)
     if select:
         requests = [with_selection(request) for request in requests]
     if len(requests) == 1 and not batch.cluster:
@@ -91,13 +96,15 @@ def _boxes_for(pattern: str | None, video: Path) -> Path | None:
     return Path(re.sub(r"\{folder\}|\{stem\}", lambda found: parts[found[0]], pattern)) if pattern else None
 
 
-def _outputs(places: dict[str, Path | None], name: str, many: bool) -> Outputs:
-    """A place that is a folder gets a file named after the video."""
+def _outputs(places: dict[str, str | None], name: str, many: bool) -> Outputs:
+    """A place that is a folder, or ends with a slash, gets a file named after the video."""
     paths = {"tracks": Path(f"{name}-tracks.txt")}
-    for kind, place in places.items():
-        if place is None:
+    for kind, text in places.items():
+        if text is None:
             continue
-        if many and not place.is_dir() and (place.exists() or _FILE_SUFFIX.fullmatch(place.suffix)):
+        place = Path(text)
+        is_folder = place.is_dir() or text.endswith(("/", os.sep))
+        if many and not is_folder and (place.exists() or text == "-" or _FILE_SUFFIX.fullmatch(place.suffix)):
             raise click.UsageError(f"with several videos each output must be a folder, but {place} names a file")
-        paths[kind] = place / f"{name}{_SUFFIXES[kind]}" if many or place.is_dir() else place
+        paths[kind] = place / f"{name}{_SUFFIXES[kind]}" if many or is_folder else place
     return Outputs(**{kind: Path("/dev/stdout") if path == Path("-") else path for kind, path in paths.items()})

@@ -93,6 +93,8 @@ class VideoFile(Video):
         and reading its stamp give the same number, and the next packet is not shown before it.
         """
         found = (0, 0)
+        if not part.is_ahead_of(1, 0):
+            return found
         with self._open() as (container, stream), contextlib.suppress(av.FFmpegError):
             origin, count = None, 0
             for index, (packet, following) in enumerate(itertools.pairwise(container.demux(stream))):

@@ -22,6 +22,10 @@ _CODECS = {
     ".avi": _H264,
     ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0"}),
 }
+# An MP4 file needs its index, which comes last. These have one for each second until they are complete.
+_CONTAINER_OPTIONS = {
+    suffix: {"movflags": "hybrid_fragmented", "frag_duration": "1000000"} for suffix in (".mp4", ".mov")
+}
 _TICKS_A_FRAME = 100  # Fine enough for uneven time stamps.
 
 
@@ -32,26 +36,38 @@ def check_video_name(path: PathLike) -> None:
 
 @contextlib.contextmanager
 def writing_video(path: PathLike, rate: float, threads: int | None = None) -> Iterator["VideoWriter"]:
-    """Yield a writer. The video takes the place of `path` when the block ends, unless it ends with an exception.
+    """Yield a writer. The video takes the place of `path` when the block ends, unless it ends with an exception."""
+    check_video_name(path)
+    with replacing(path) as draft, growing_video(draft, rate, threads) as writer:
+        yield writer
+
+
+@contextlib.contextmanager
+def growing_video(path: Path, rate: float, threads: int | None = None) -> Iterator["VideoWriter"]:
+    """Yield a writer straight to `path`, which plays up to nearly its end whenever the writing stops.
 
     With more than one thread, a frame is encoded while the caller makes the next. The file is the same either way.
     """
     check_video_name(path)
-    with replacing(path) as draft, ThreadPoolExecutor(1, thread_name_prefix="fastapa-encode") as pool:
-        draft.touch()  # FFmpeg would find out only at the first frame that it may not write here.
-        container = av.open(draft, "w")
-        writer = VideoWriter(container, Path(path).suffix.lower(), rate, pool if thread_count(threads) > 1 else None)
+    suffix = path.suffix.lower()
+    options = {"flush_packets": "1"} | _CONTAINER_OPTIONS.get(suffix, {})
+    with ThreadPoolExecutor(1, thread_name_prefix="fastapa-encode") as pool:
+        # The absolute path, since FFmpeg takes what precedes a colon in a relative one for a protocol.
+        container = av.open(path.absolute(), "w", container_options=options)
+        writer = VideoWriter(container, suffix, rate, pool if thread_count(threads) > 1 else None)
         try:
             yield writer
             writer.finish()
+            container.close()
         except BaseException as error:
             pool.shutdown()
             with contextlib.suppress(av.FFmpegError):
                 container.close()
-            if isinstance(error, av.FFmpegError) and not isinstance(error, OSError):
-                raise ValueError(f"cannot write {path}: {error.strerror}") from None
-            raise
-        container.close()
+            if not isinstance(error, av.FFmpegError):
+                raise
+            if isinstance(error, OSError):
+                raise OSError(error.errno, error.strerror, str(path)) from None
+            raise ValueError(f"cannot write the video: {error.strerror}") from None
 
 
 class VideoWriter:

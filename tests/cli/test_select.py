@@ -58,11 +58,13 @@ class Window:
 
 @pytest.fixture
 def window(command):
-    arguments = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp"]
+    """Without -noreset the screen restarts after each screenshot, and refuses a window that opens just then."""
+    arguments = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as screen:
         window = Window(command, f":{screen.stdout.readline().strip()}")
         try:
             wait_for(lambda: window.process.poll() is not None or len(window.places_of(BORDER)) > 1000)
+            assert window.process.poll() is None, window.process.stderr.read()
             time.sleep(0.3)
             yield window
         finally:

@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import os
 import signal
@@ -14,6 +15,7 @@ from fastapa import VideoTracker
 from fastapa.cli.main import main
 from fastapa.io.rendering import colour_of
 from fastapa.io.video import open_video
+from fastapa.io.video_source import CutShort
 from tests.clips import moving_squares, write_clip
 from tests.clusters import dask_cluster, wait_for
 
@@ -192,6 +194,11 @@ def test_a_cut_file_keeps_every_output_so_far():
     assert len(list(open_video("r.mp4").frames())) == last and Path("p.png").exists()
 
 
+def frames_until_cut(path):
+    with contextlib.suppress(CutShort):
+        yield from open_video(path).frames()
+
+
 def long_clip():
     part = write_clip(Path("part.h264"), moving_squares(80)[0]).read_bytes()
     Path("long.h264").write_bytes(part * 1000)
@@ -205,16 +212,17 @@ def test_a_stopped_run_keeps_its_tracks_and_the_earlier_result(how, threads):
     arguments = [*COMMAND, long_clip(), *BOXES, "-o", "t.txt", "--render", "r.mp4", "--threads", threads]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
         try:
-            wait_for(lambda: process.poll() is not None or (partial.exists() and partial.stat().st_size > 2000), 300)
+            wait_for(lambda: process.poll() is not None or (partial.exists() and partial.stat().st_size > 8000), 300)
         finally:
             process.send_signal(how)
         message = process.communicate()[1]
     rows = rows_of(partial)
     assert rows[:, 0].tolist() == np.arange(1, len(rows) // 2 + 1).repeat(2).tolist()
     assert Path("t.txt").read_text() == "an earlier result"
+    rendered = [frame.number for frame in frames_until_cut("r.mp4")]
+    assert len(rendered) >= len(rows) // 2 - (1 if how == signal.SIGINT else 60) and not list(Path().glob(".fastapa*"))
     if how == signal.SIGINT:
         assert process.returncode == 130 and f"up to frame {len(rows) // 2} are in t.partial.txt" in message
-        assert len(list(open_video("r.mp4").frames())) >= len(rows) // 2 - 1
     track("a.mp4", *BOXES, "-o", "t.txt")
     assert len(rows_of("t.txt")) == 80 and not partial.exists()
 
@@ -234,6 +242,18 @@ def test_a_full_disk_leaves_whole_rows_and_says_how_far_they_go(more):
     assert result.returncode == 1 and len(result.stderr.splitlines()) == 1, result.stderr
     assert f"up to frame {len(rows) // 2} are in t.txt" in result.stderr and rows[-1, 1] == 2
     assert Path("r.mkv").read_bytes() == earlier and not list(Path().glob(".fastapa*"))
+
+
+def test_a_trailing_slash_means_a_folder_for_one_video_too():
+    track("a.mp4", *BOXES, "-o", "out/", "--table", "out/")
+    assert sorted(os.listdir("out")) == ["a.csv", "a.txt"]  # noqa: PTH208
+
+
+def test_a_stopped_run_can_be_continued_from_its_own_tracks():
+    track("a.mp4", *BOXES, "--end", 20)
+    track("a.mp4", "--boxes", "a-tracks.txt", "--start", 20, "-o", "rest.txt")
+    assert rows_of("rest.txt")[:, 0].tolist() == np.arange(20, 41).repeat(2).tolist()
+    assert_on_the_squares(rows_of("rest.txt"))
 
 
 def test_tracks_can_go_down_a_pipe():

@@ -13,6 +13,7 @@ from fastapa.kernels.jit import inline, lean
 from fastapa.kernels.window import Window, lattice
 
 UNKNOWN = -1.0
+_UNSURE = 0.7  # How much a point of unknown background counts as moving.
 _VOTES, _MOST_VOTES = 3, 12
 _SAME, _DIFFERENT = 24, 60  # Sums of the differences in red, green and blue.
 
@@ -57,3 +58,12 @@ def foreground(frame: np.ndarray, background: np.ndarray, stride: int, window: W
                 difference = _difference(frame, background, stride, i32(y), i32(x))
                 value = f32(min(max(difference - _SAME, 0), _DIFFERENT - _SAME)) * f32(1 / (_DIFFERENT - _SAME))
             out[v, u] = value
+
+
+@lean
+def weigh_by_motion(moving: np.ndarray, trust: float, gains: np.ndarray) -> None:
+    """Put a guess in place of what is UNKNOWN in square `moving`, and lower the gain of what matches the background."""
+    for y in range(len(gains)):
+        for x in range(len(gains)):
+            moving[y, x] = f32(_UNSURE) if moving[y, x] == f32(UNKNOWN) else moving[y, x]
+            gains[y, x] *= f32(1) - f32(trust) * (f32(1) - moving[y, x])

@@ -43,14 +43,20 @@ _GROUPS = HALF * SIDE // LANES
 
 
 @lean
-def respond(gains: np.ndarray, spectra: np.ndarray, spare: np.ndarray, response: np.ndarray) -> None:
-    """Fill `response[48, 48]` with the filter's answer at each half-cell shift; no shift is at (24, 24)."""
-    total = view(address_of(spare), (AREA,), f32)
+def respond(
+    gains: np.ndarray, others: np.ndarray, mix: float, spectra: np.ndarray, spare: np.ndarray, response: np.ndarray
+) -> None:
+    """Fill `response[48, 48]` with a filter's answer at each half-cell shift; no shift is at (24, 24).
+
+    The filter is `gains`, moved the share `mix` of the way to `others`.
+    """
+    total, share = view(address_of(spare), (AREA,), f32), splat(mix)
     for group in range(_GROUPS):
         real = imaginary = splat(0)
         for band in range(len(gains)):
             at = band * AREA + _real(group)
             g, h, x, y = load(gains, at), load(gains, at + SIDE), load(spectra, at), load(spectra, at + SIDE)
+            g, h = g + share * (load(others, at) - g), h + share * (load(others, at + SIDE) - h)
             real, imaginary = real + (g * x + h * y), imaginary + (g * y - h * x)
         store(total, _real(group), real)
         store(total, _real(group) + SIDE, imaginary)

@@ -5,141 +5,157 @@ from typing import Any
 
 import numpy as np
 
-from fastapa.kernels.jit import inline, kernel, lean
-from fastapa.video.state import (
-    PEAK_ANGLE,
-    PEAK_MERIT,
-    PEAK_MOVING,
-    PEAK_SCORE,
-    PEAK_X,
-    PEAK_Y,
-    cells_from_aim,
-    clip,
-    shared,
-    size_of,
-)
+from fastapa.kernels.jit import inline, lean_kernel
+from fastapa.video.dynamics import DRAG, PUSH
+from fastapa.video.planning import publish
+from fastapa.video.rating import off_centre, rate_peaks
+from fastapa.video.state import IDLE, TO_LEARN, TO_LOOK, Roster, clip, size_of
+
+_GONE = 0.15  # A hidden target with less of its box in the frame has left.
+_LEAST_USUAL = 0.2  # Matches are never measured against less, or noise would pass for a target.
+_LONG_UNSEEN = 3.0
 
 
 @inline
-def in_frame(target: Any, frame: np.ndarray) -> float:
-    """The share of the box that is inside the frame."""
-    height, width = frame.shape[0], frame.shape[1]
-    area = shared(target.x, target.width, width / 2, width) * shared(target.y, target.height, height / 2, height)
-    return area / (min(target.width, width) * min(target.height, height))
-
-
-@kernel
-def expect(frame: np.ndarray, targets: np.ndarray, shift: np.ndarray, dt: float, settings: Any) -> None:
-    """Move each box to its predicted place, and aim its first look there."""
-    for target in targets:
-        target.last_x, target.last_y = target.x + shift[0], target.y + shift[1]
-        target.x, target.y = target.last_x + dt * target.velocity_x, target.last_y + dt * target.velocity_y
-        target.aim_x, target.aim_y, target.aim_angle = target.x, target.y, target.angle
-        target.looks = target.peak_count = 0
-        target.aimed = in_frame(target, frame) > 0
-
-
-@lean
-def rate_peaks(target: Any, stride: int, settings: Any) -> int:
-    """Write each peak's merit: its score against the usual, less the cost of its distance. Return the best, or -1."""
-    peaks, best, size = target.peaks, -1, size_of(target)
-    reach = (settings.reach * size) ** 2 + (settings.agility_gain * target.agility) ** 2 + target.spread**2
-    for i in range(target.peak_count):
-        distance = ((peaks[i, PEAK_X] - target.x) ** 2 + (peaks[i, PEAK_Y] - target.y) ** 2) / reach
-        merit = peaks[i, PEAK_SCORE] / target.usual - min(settings.tail * math.log(1 + distance), settings.farthest)
-        if stride:
-            merit -= (
-                settings.hide_still * target.trust * max(1 - peaks[i, PEAK_MOVING] / (target.usual_moving + 1e-3), 0)
-            )
-        peaks[i, PEAK_MERIT] = merit
-        if best < 0 or merit > peaks[best, PEAK_MERIT]:
-            best = i
-    return best
-
-
-@inline
-def off_centre(target: Any, x: float, y: float, settings: Any) -> bool:
-    across, down = cells_from_aim(target, x, y)
-    return max(abs(across), abs(down)) > settings.settle
-
-
-@kernel
-def assess(targets: np.ndarray, stride: int, settings: Any, surprise: np.ndarray) -> None:
-    """After the first looks: how many more each target could use, and its surprise."""
-    for index, target in enumerate(targets):
-        best = rate_peaks(target, stride, settings)
-        merit = target.peaks[best, PEAK_MERIT] if best >= 0 else 0.0
-        target.wanted = 0
-        if merit < settings.easy:
-            target.wanted = int(settings.most_looks) - 1
-        elif off_centre(target, target.peaks[best, PEAK_X], target.peaks[best, PEAK_Y], settings):
-            target.wanted = 1
-        surprise[index] = 10 * clip(1 - merit, 0, 1)
+def _shared(centre: float, side: float, other_centre: float, other_side: float) -> float:
+    """The length that two intervals share."""
+    return max(min(side, other_side, (side + other_side) / 2 - abs(centre - other_centre)), 0.0)
 
 
 @inline
 def _overlap(x: float, y: float, target: Any, other: Any) -> float:
-    return shared(x, target.width, other.x, other.width) * shared(y, target.height, other.y, other.height)
+    return _shared(x, target.width, other.x, other.width) * _shared(y, target.height, other.y, other.height)
 
 
-@kernel
+@inline
+def _in_frame(target: Any, height: float, width: float) -> float:
+    """The share of the box that is inside the frame."""
+    area = _shared(target.x, target.width, width / 2, width) * _shared(target.y, target.height, height / 2, height)
+    return area / (min(target.width, width) * min(target.height, height))
+
+
+@lean_kernel
+def rank(roster: Roster, height: float, still: bool, settings: Any, sureness: np.ndarray) -> None:
+    """Write how sure each target is of its best peak. The surest is taken to be in front, and chooses first."""
+    for index, target in enumerate(roster.targets):
+        best = rate_peaks(target, roster.peaks[index], target.trust if still else 0.0, settings)
+        sureness[index] = np.inf if target.skipped else -np.inf
+        if best >= 0:
+            peak = roster.peaks[index, best]
+            sureness[index] = (
+                peak.merit
+                - (0.0 if target.visible else settings.hide_again)
+                - settings.order_near * min(math.hypot(peak.x - target.x, peak.y - target.y) / size_of(target), 1.0)
+                + settings.order_like * peak.likeness / target.usual_likeness
+                + settings.order_foot * (target.y + target.height / 2) / height
+                + settings.order_depth * target.depth
+            )
+        roster.places[index].width = 0
+
+
+@inline
+def _choose(target: Any, peaks: np.ndarray, placed: np.ndarray, settings: Any) -> tuple[int, float]:
+    """The best peak that the `placed` targets leave, and its merit; -1 if none is good enough."""
+    area, cover = target.width * target.height, 0.0
+    for other in placed:
+        cover += _overlap(target.x, target.y, target, other) / area
+    target.cover = min(cover, 1.0)
+    least = settings.hide_below + settings.hide_covered * target.cover
+    least += (0.0 if target.visible else settings.hide_again) + (0.0 if target.present else settings.hide_absent)
+    choice = np.int64(-1)
+    for index in range(target.peak_count):
+        peak, rival = peaks[index], 0.0
+        for other in placed:
+            common, other_area = _overlap(peak.x, peak.y, target, other), other.width * other.height
+            if common > 0:
+                rival = max(rival, 2 * common / (area + other_area - common + min(area, other_area)))
+        merit = peak.merit - settings.rivalry * rival**settings.rivalry_power
+        if merit > least:
+            choice, least = index, merit
+    return choice, least
+
+
+@inline
+def _take(target: Any, peak: Any, dt: float, settings: Any, seen: np.ndarray, control: np.ndarray) -> None:
+    """Move the target to its peak, and tell its particles."""
+    rate = 1.0 if target.age <= 1 else settings.usual_rate * (1 - target.cover)
+    target.usual_score += rate * (max(peak.score, _LEAST_USUAL) - target.usual_score)
+    target.usual_likeness += rate * (max(peak.likeness, _LEAST_USUAL) - target.usual_likeness)
+    target.usual_colour += rate * (peak.colour - target.usual_colour)
+    target.quality = peak.score / target.usual_score
+    clearness = (min(target.quality, 1.0) + min(peak.likeness / target.usual_likeness, 1.0)) / 2
+    target.depth = (target.depth + clearness) / 2
+    target.spin += settings.spin_gain * (peak.angle - target.angle)
+    miss, size = math.hypot(peak.x - target.x, peak.y - target.y), size_of(target)
+    target.refound = miss > size and target.unseen > _LONG_UNSEEN
+    target.agility += settings.agility_rate * (min(miss / (1 + target.unseen), size) - target.agility)
+    sd = size * (settings.jitter + settings.doubt * target.cover * max(1 - target.quality, 0.0))
+    seen[0], seen[1], seen[2] = peak.x, peak.y, sd
+    control[PUSH] = max(control[PUSH], settings.swerve * (target.agility - 1.5 * sd))
+    # Particles are carried across a jump that is beyond their reach, or a single one would survive it.
+    excess = max(1 - 2 * math.hypot(sd, target.spread) / (miss + 1e-9), 0.0)
+    control[0] += excess * (peak.x - target.x)
+    control[1] += excess * (peak.y - target.y)
+    target.x, target.y, target.angle = peak.x, peak.y, peak.angle
+    target.unseen, target.present = 0, True
+
+
+@lean_kernel
 def decide(
-    frame: np.ndarray, targets: np.ndarray, stride: int, dt: float, settings: Any, seen: np.ndarray, control: np.ndarray
+    roster: Roster, order: np.ndarray, shape: tuple, dt: float, settings: Any, seen: np.ndarray, control: np.ndarray
 ) -> None:
-    """Place the targets, surest first, so that a peak which one has explained is worth less to the next."""
-    n = len(targets)
-    sureness, placed = np.empty(n), np.zeros(n, np.bool_)
-    for index, target in enumerate(targets):
-        best = rate_peaks(target, stride, settings)
-        sureness[index] = (target.peaks[best, PEAK_MERIT] if best >= 0 else -1.0) - (
-            0 if target.visible else settings.hide_again
-        )
-    for _ in range(n):
-        index = -1
-        for i in range(n):
-            if not placed[i] and (index < 0 or sureness[i] > sureness[index]):
-                index = i
-        target, peaks = targets[index], targets[index].peaks
-        area, size, cover = target.width * target.height, size_of(target), 0.0
-        for i, other in enumerate(targets):
-            if placed[i] and other.visible:
-                cover += _overlap(target.x, target.y, target, other) / area
-        target.cover = cover = min(cover, 1.0)
-        least = settings.hide_below + settings.hide_covered * cover + (0 if target.visible else settings.hide_again)
-        choice = -1
-        for peak in range(target.peak_count):
-            rival = 0.0
-            for i, other in enumerate(targets):
-                if placed[i] and other.visible:
-                    common = _overlap(peaks[peak, PEAK_X], peaks[peak, PEAK_Y], target, other)
-                    rival = max(rival, common / (area + other.width * other.height - common))
-            merit = peaks[peak, PEAK_MERIT] - settings.rivalry * rival * rival
-            if merit > least:
-                choice, least = peak, merit
-        placed[index], target.visible = True, choice >= 0
-        control[index, 0], control[index, 1] = target.last_x - control[index, 0], target.last_y - control[index, 1]
-        control[index, 2], control[index, 3] = settings.acceleration * size, 0
-        if choice < 0:
-            seen[index, 0] = seen[index, 1] = seen[index, 2] = np.nan
+    """Place the targets in `order`, so that a peak which one has explained is worth less to the next.
+
+    Fills in the particle filter's observations, `seen[n, 3]`, and adds to its `control[n, 4]`.
+    """
+    for index in order:
+        target, peaks = roster.targets[index], roster.peaks[index]
+        seen[index, 0] = seen[index, 1] = seen[index, 2] = np.nan
+        control[index, PUSH], control[index, DRAG] = settings.acceleration * size_of(target), 0
+        roster.duties[index] = IDLE
+        if target.skipped and target.visible:
+            publish(target, roster.places[index])
+            continue
+        choice, merit = _choose(target, peaks, roster.places, settings)
+        target.visible = choice >= 0
+        if target.visible:
+            _take(target, peaks[choice], dt, settings, seen[index], control[index])
+            target.confidence = 1 / (1 + math.exp(settings.merit_slope * (settings.even_merit - merit)))
+            target.aimed = target.reserve and off_centre(target, peaks[choice], settings)
+            if target.aimed:
+                target.aim_x, target.aim_y, target.aim_angle = target.x, target.y, target.angle
+                target.allowed = target.looks + 1
+            roster.duties[index] = TO_LOOK if target.aimed else TO_LEARN
+        else:
             target.unseen += dt
             target.quality = target.confidence = 0
-            target.present = in_frame(target, frame) > 0.1 and target.unseen < settings.patience
-            control[index, 3] = settings.drag
-            continue
-        x, y, score = peaks[choice, PEAK_X], peaks[choice, PEAK_Y], peaks[choice, PEAK_SCORE]
-        if target.age <= 1:
-            target.usual = max(score, 0.2)
-        target.quality = score / target.usual
-        target.usual += settings.usual_rate * (1 - cover) * (score - target.usual)
-        miss = math.hypot(x - target.x, y - target.y)
-        target.agility += 0.15 * (min(miss / (1 + target.unseen), size) - target.agility)
-        sd = size * (settings.jitter + settings.doubt * cover * max(1 - target.quality, 0))
-        control[index, 2] = max(control[index, 2], settings.swerve * (target.agility - 1.5 * sd))
-        seen[index, 0], seen[index, 1], seen[index, 2] = x, y, sd
-        excess = max(1 - 2 * math.hypot(sd, target.spread) / (miss + 1e-9), 0)
-        control[index, 0] += excess * (x - target.x)
-        control[index, 1] += excess * (y - target.y)
-        target.x, target.y, target.angle = x, y, peaks[choice, PEAK_ANGLE]
-        target.unseen, target.present, target.confidence = 0, True, clip(least, 0.01, 1)
-        if target.looks < target.allowed and (off_centre(target, x, y, settings) or target.angle != target.aim_angle):
-            target.aim_x, target.aim_y, target.aim_angle, target.aimed = x, y, target.angle, True
+            target.depth /= 2
+            target.present &= _in_frame(target, shape[0], shape[1]) > _GONE and target.unseen < settings.patience
+            control[index, DRAG] = settings.drag if target.present else 1.0
+        publish(target, roster.places[index])
+
+
+@lean_kernel
+def report(
+    roster: Roster, mean: np.ndarray, variance: np.ndarray, shape: tuple, settings: Any, rows: np.ndarray
+) -> None:
+    """Take up the particles' estimates, and write each target's upright box and confidence to `rows[n, 5]`."""
+    for index, target in enumerate(roster.targets):
+        target.velocity_x, target.velocity_y = mean[index, 2], mean[index, 3]
+        target.spread = math.sqrt((variance[index, 0] + variance[index, 1]) / 2)
+        if not target.visible or target.skipped:
+            target.x = clip(mean[index, 0], -target.width, shape[1] + target.width)
+            target.y = clip(mean[index, 1], -target.height, shape[0] + target.height)
+        margins, shown = target.margins, settings.outline_shown / 2
+        width = target.width * (1 + shown * (margins[0, 0] + margins[0, 1]))
+        height = target.height * (1 + shown * (margins[1, 0] + margins[1, 1]))
+        across = target.width * shown * (margins[0, 1] - margins[0, 0]) / 2
+        down = target.height * shown * (margins[1, 1] - margins[1, 0]) / 2
+        cos, sin = math.cos(target.angle), math.sin(target.angle)
+        x, y = target.x + cos * across - sin * down, target.y + sin * across + cos * down
+        # The box is that of a turned ellipse. A slight turn is more likely an error than not.
+        turned = max(sin * sin - settings.true_turn**2, 0.0) / (1 - settings.true_turn**2)
+        change = turned * (height * height - width * width)
+        width, height = math.sqrt(width * width + change), math.sqrt(height * height - change)
+        rows[index, 0], rows[index, 1], rows[index, 2], rows[index, 3] = x - width / 2, y - height / 2, width, height
+        rows[index, 4] = target.confidence

@@ -4,10 +4,13 @@ import numpy as np
 
 from fastapa.plugin import Likelihood, Motion, Step, kernel
 
+PUSH, DRAG = 2, 3
+"""A target's control is a shift in x and y, the standard deviation of its acceleration, and its drag."""
+
 
 @kernel
 def _move(states: np.ndarray, noise: np.ndarray, step: Step, parameters: np.ndarray) -> None:
-    dt, push, keep = step.dt, step.control[2] * np.sqrt(step.dt), 1 / (1 + step.control[3] * step.dt)
+    dt, push, keep = step.dt, step.control[PUSH] * np.sqrt(step.dt), 1 / (1 + step.control[DRAG] * step.dt)
     for axis in range(2):
         for i in range(states.shape[1]):
             states[axis + 2, i] = keep * states[axis + 2, i] + push * noise[axis, i]
@@ -16,6 +19,7 @@ def _move(states: np.ndarray, noise: np.ndarray, step: Step, parameters: np.ndar
 
 @kernel
 def _weigh(states: np.ndarray, observation: np.ndarray, step: Step, parameters: np.ndarray, out: np.ndarray) -> None:
+    """An observation is the chosen peak's x and y, and the standard deviation of its error."""
     x, y, precision = observation[0], observation[1], 1 / observation[2] ** 2
     constant = np.log(precision / (2 * np.pi))
     for i in range(out.size):

@@ -1,195 +1,147 @@
 """A look: cut a window out of the frame, describe it, and list the places in it that resemble the target."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numba import float32 as f32
 
-from fastapa.kernels.background import UNKNOWN, foreground
+from fastapa.kernels import atomic
+from fastapa.kernels.background import foreground, weigh_by_motion
 from fastapa.kernels.colour_gains import bin_colours, look_up
 from fastapa.kernels.correlation import GAINS, respond
 from fastapa.kernels.fourier import AREA, FINE, SIDE, forward
-from fastapa.kernels.jit import inline, kernel, lean
-from fastapa.kernels.memory import address_of, view
-from fastapa.kernels.registration import vertex
-from fastapa.kernels.window import Window, box_means, halve, lattice, place, sample
+from fastapa.kernels.jit import inline, lean_kernel
+from fastapa.kernels.memory import address_of, copy, view
+from fastapa.kernels.window import box_means, halve, sample
 from fastapa.plugin.calling import call_channel
+from fastapa.video.features import balance, mark_clear
+from fastapa.video.peaks import list_peaks
+from fastapa.video.rating import rate_peaks
+from fastapa.video.searching import search, try_turn
 from fastapa.video.state import (
     FILTER,
-    MOST_PEAKS,
-    PEAK_ANGLE,
-    PEAK_COLOUR,
-    PEAK_MOVING,
-    PEAK_SCORE,
-    PEAK_X,
-    PEAK_Y,
+    IDLE,
+    MEMORY,
     PIXELS,
     PLANES,
     SPECTRA,
-    clip,
+    TO_LEARN,
+    TO_LOOK,
+    Picture,
+    Roster,
     window_of,
 )
 
-CHANNEL = np.dtype([(name, np.int64) for name in ("address", "ticket", "parameters", "count", "bands", "cell")])
-"""A channel, as compiled code calls it: its handle's key, where its parameters are, and the shape of its planes."""
-_PEAKS_IN_A_LOOK = 3
-_EDGE = 5  # Half cells at a window's edge, where too little of a target would show for a peak to count.
-_UNSURE = 0.7  # How much a point of unknown background counts as moving.
-
 
 @inline
-def spare_square(work: np.ndarray, row: int, side: int) -> np.ndarray:
-    return view(address_of(work) + row * work.strides[0], (side, side), f32)
+def _image(start: int, side: int) -> np.ndarray:
+    return view(start, (3, side, side), f32)
 
 
-@inline
-def spare_image(work: np.ndarray, row: int, side: int) -> np.ndarray:
-    return view(address_of(work) + row * work.strides[0], (3, side, side), f32)
+@lean_kernel
+def attend(
+    picture: Picture, roster: Roster, channels: np.ndarray, taper: np.ndarray, settings: Any, work: np.ndarray
+) -> int:
+    """Look for each target whose duty it is, until it is found or has had the looks that it is allowed.
 
-
-@lean
-def _mark_clear(
-    frame: np.ndarray, window: Window, targets: np.ndarray, index: int, settings: Any, clear: np.ndarray
-) -> None:
-    """Write how much each cell can show of the target: nothing outside the frame, and less behind another target."""
-    x0, y0, xu, yu, xv, yv = lattice(window, SIDE)
-    height, width = f32(frame.shape[0]), f32(frame.shape[1])
-    per_x, per_y = f32(SIDE / window.width), f32(SIDE / window.height)
-    for v in range(SIDE):
-        for u in range(SIDE):
-            x, y = x0 + f32(u) * xu + f32(v) * xv, y0 + f32(u) * yu + f32(v) * yv
-            inside = min(min(x, width - x) * per_x, min(y, height - y) * per_y) + f32(0.5)
-            clear[v * SIDE + u] = min(max(inside, f32(0)), f32(1))
-
-
-@lean
-def _balance(planes: np.ndarray, clear: np.ndarray, share: float, floor: float) -> float:
-    """Remove each plane's mean, and give the planes of one channel their `share` of the energy."""
-    energy = weight = f32(0)
-    for i in range(AREA):
-        weight += clear[i]
-    for band in range(len(planes)):
-        total = f32(0)
-        for i in range(AREA):
-            total += planes[band, i] * clear[i]
-        mean = total / (weight + f32(1e-6))
-        for i in range(AREA):
-            planes[band, i] = (planes[band, i] - mean) * clear[i]
-            energy += planes[band, i] * planes[band, i]
-    scale = f32(share / math.sqrt(energy / (weight + 1e-6) + floor * floor))
-    for band in range(len(planes)):
-        for i in range(AREA):
-            planes[band, i] *= scale
-    return scale
-
-
-@lean
-def weigh_by_motion(moving: np.ndarray, trust: float, gains: np.ndarray) -> None:
-    """Lower the gain of pixels that match the background."""
-    for y in range(len(gains)):
-        for x in range(len(gains)):
-            moving[y, x] = f32(_UNSURE) if moving[y, x] == f32(UNKNOWN) else moving[y, x]
-            gains[y, x] *= f32(1) - f32(trust) * (f32(1) - moving[y, x])
-
-
-@lean
-def _list_peaks(scores: np.ndarray, colour: np.ndarray, moving: np.ndarray, window: Window, target: Any) -> None:
-    """Add the highest local maxima to the target's peaks. Of two at one place, or when full, the lower gives way."""
-    peaks, ceiling = target.peaks, f32(np.inf)
-    for _ in range(_PEAKS_IN_A_LOOK):
-        best, row, column = f32(-np.inf), 0, 0
-        for y in range(_EDGE, FINE - _EDGE + 1):
-            for x in range(_EDGE, FINE - _EDGE + 1):
-                value = scores[y, x]
-                if best < value < ceiling:
-                    around = max(scores[y, x - 1], scores[y, x + 1], scores[y - 1, x], scores[y + 1, x])
-                    corners = max(
-                        scores[y - 1, x - 1], scores[y - 1, x + 1], scores[y + 1, x - 1], scores[y + 1, x + 1]
-                    )
-                    if value > max(around, corners):
-                        best, row, column = value, y, x
-        if row == 0:
-            return
-        ceiling = best
-        across = column + vertex(scores[row, column - 1], best, scores[row, column + 1])
-        down = row + vertex(scores[row - 1, column], best, scores[row + 1, column])
-        at_x, at_y = place(window, across / FINE - 0.5, down / FINE - 0.5)
-        slot = weakest = target.peak_count
-        for other in range(target.peak_count):
-            if (
-                abs(peaks[other, PEAK_X] - at_x) * SIDE < window.width
-                and abs(peaks[other, PEAK_Y] - at_y) * SIDE < window.height
-            ):
-                slot = other
-            if other == 0 or peaks[other, PEAK_SCORE] < peaks[weakest, PEAK_SCORE]:
-                weakest = other
-        slot = weakest if slot == MOST_PEAKS else slot
-        if slot == target.peak_count or best > peaks[slot, PEAK_SCORE]:
-            target.peak_count = max(target.peak_count, slot + 1)
-            peaks[slot, PEAK_X], peaks[slot, PEAK_Y], peaks[slot, PEAK_ANGLE] = at_x, at_y, window.angle
-            peaks[slot, PEAK_SCORE], peaks[slot, PEAK_COLOUR] = best, colour[row, column]
-            peaks[slot, PEAK_MOVING] = moving[row, column]
-
-
-@kernel
-def look(
-    frame: np.ndarray,
-    background: np.ndarray,
-    stride: int,
-    targets: np.ndarray,
-    sights: np.ndarray,
-    models: np.ndarray,
-    chosen: np.ndarray,
-    channels: np.ndarray,
-    taper: np.ndarray,
-    settings: Any,
-    work: np.ndarray,
-) -> None:
-    """Take one look for each of the `chosen` targets that is aimed. A `stride` of 0 means no background."""
-    spare = work[0]
-    full, half, quarter = spare_image(work, 1, PIXELS), spare_image(work, 2, FINE), spare_image(work, 3, SIDE)
-    scores, colour, moving = spare_square(work, 4, FINE), spare_square(work, 5, FINE), spare_square(work, 6, FINE)
-    for index in chosen:
-        target, sight = targets[index], sights[index]
-        if not target.aimed:
+    Several threads may run this at once. Returns the index of a channel that was not finite, else -1.
+    """
+    frame, start, row = picture.frame, address_of(work), work.strides[0]
+    spare, weights = view(start, (row // 4,), f32), view(start + row, (AREA,), f32)
+    maps = view(start + 2 * row, (4, FINE, FINE), f32)
+    scores, colour = (
+        view(address_of(maps), (FINE, FINE), f32),
+        view(address_of(maps) + maps.strides[0], (FINE, FINE), f32),
+    )
+    moving = view(address_of(maps) + 2 * maps.strides[0], (FINE, FINE), f32)
+    moments = 1 if address_of(picture.previous) == address_of(frame) else 2
+    for index in range(len(roster.targets)):
+        if not atomic.replace(roster.duties, index, TO_LOOK, IDLE):
             continue
-        window = window_of(target, target.aim_x, target.aim_y, target.aim_angle)
-        target.visits[target.looks, 0], target.visits[target.looks, 1] = window.x, window.y
-        target.aimed, target.looks = False, target.looks + 1
-        sample(frame, window, spare, full)
-        halve(full, half)
-        halve(half, quarter)
-        _mark_clear(frame, window, targets, index, settings, sight.clear)
-        planes, spectra, first = models[index, PLANES], models[index, SPECTRA], 0
-        for channel in channels:
-            image = full if channel.cell == 4 else half if channel.cell == 2 else quarter
-            start = address_of(planes) + first * planes.strides[0]
-            parameters = view(channel.parameters, (channel.count,), np.float64)
-            out = view(start, (channel.bands, SIDE, SIDE), f32)
-            call_channel(channel.address, channel.ticket, (image, image, parameters, out))
-            share = 1.0 if channel.cell > 1 else settings.plain_weight
-            _balance(view(start, (channel.bands, AREA), f32), sight.clear, share, settings.plain_floor)
-            first += channel.bands
-        for band in range(len(planes)):
-            for i in range(AREA):
-                spectra[band, i] = planes[band, i] * taper[i]
-            forward(spectra[band], spare, spectra[band])
-        respond(models[index, FILTER + GAINS], spectra, spare, scores)
+        target, peaks, sight = roster.targets[index], roster.peaks[index], roster.sights[index]
+        model, trust = roster.models[index], target.trust if picture.stride else 0.0
+        planes, spectra = model[PLANES], model[SPECTRA]
+        while target.looks < target.allowed:
+            if not target.aimed:
+                best = rate_peaks(target, peaks, trust, settings)
+                if best >= 0 and peaks[best].merit >= settings.easy:
+                    break
+                turned = best >= 0 and try_turn(target, peaks[best], settings)
+                if not (turned or search(picture, target, sight, roster.places, settings, work)):
+                    break
+            window = window_of(target, target.aim_x, target.aim_y, target.aim_angle)
+            target.visits[target.looks, 0], target.visits[target.looks, 1] = window.x, window.y
+            target.aimed, target.looks = False, target.looks + 1
 
-        bin_colours(half, sight.bins)
-        look_up(sight.bins, sight.colours, colour)
-        reach = round(2 * target.half_x), round(2 * target.half_y)
-        if stride:
-            foreground(frame, background, stride, window, sight.moving)
+            mark_clear((frame.shape[0], frame.shape[1]), window, roster.places, index, settings, sight.clear)
+            seen_moving = view(address_of(sight.moving), (FINE, FINE), f32)
+            if picture.stride:
+                foreground(frame, picture.background, picture.stride, window, seen_moving)
+            _weigh_cells(sight, f32(settings.still_mask * trust), weights)
+            first = np.int64(0)
+            for moment in range(moments):  # Rows 4 to 6 hold this frame at three sizes, and 8 to 10 the one before.
+                at = start + 4 * (moment + 1) * row
+                sample(picture.previous if moment else frame, window, spare, _image(at, np.int64(PIXELS)))
+                halve(_image(at, np.int64(PIXELS)), _image(at + row, np.int64(FINE)))
+                halve(_image(at + row, np.int64(FINE)), _image(at + 2 * row, np.int64(SIDE)))
+            for number, channel in enumerate(channels):
+                side = channel.cell * SIDE
+                level = 0 if side == PIXELS else 1 if side == FINE else 2 if side == SIDE else 3
+                now, before = _image(start + (4 + level) * row, side), _image(start + (4 * moments + level) * row, side)
+                for moment in range(moments if level == 3 else 0):
+                    sample(picture.previous if moment else frame, window, spare, before if moment else now)
+                at = address_of(planes) + first * planes.strides[0]
+                parameters = view(channel.parameters, (channel.count,), np.float64)
+                out = view(at, (channel.bands, SIDE, SIDE), f32)
+                call_channel(channel.address, channel.ticket, (now, before, parameters, out))
+                share = 1.0 if channel.cell > 1 else settings.plain_weight
+                if not balance(view(at, (channel.bands, AREA), f32), weights, share, settings.contrast_floor):
+                    return number
+                first += channel.bands
+            for band in range(len(planes)):
+                for i in range(AREA):
+                    spectra[band, i] = planes[band, i] * taper[i]
+                forward(spectra[band], spare, spectra[band])
+            respond(model[FILTER + GAINS], model[MEMORY], settings.memory_mix, spectra, spare, scores)
+
+            _score_colours(_image(start + 5 * row, np.int64(FINE)), sight, trust, settings, spare, maps)
+            reach = round(2 * target.half_x), round(2 * target.half_y)
+            box_means(colour, reach, spare, colour)
+            if trust > 0:
+                box_means(moving, reach, spare, moving)
+            mix = f32(settings.colour_mix)
             for y in range(FINE):
                 for x in range(FINE):
-                    moving[y, x] = sight.moving[y, x]
-            weigh_by_motion(moving, clip(target.trust * settings.motion_trust, 0, 1), colour)
-            box_means(moving, reach, spare, moving)
-        box_means(colour, reach, spare, colour)
-        mix = f32(settings.colour_mix)
-        for y in range(FINE):
-            for x in range(FINE):
-                scores[y, x] += mix * (colour[y, x] - scores[y, x])
-        _list_peaks(scores, colour, moving, window, target)
+                    scores[y, x] += mix * (colour[y, x] - scores[y, x])
+            list_peaks(maps, window, target, peaks, sight, settings)
+        atomic.replace(roster.duties, index, IDLE, TO_LEARN)
+    return -1
+
+
+@inline
+def _weigh_cells(sight: Any, strength: float, weights: np.ndarray) -> None:
+    """Write each cell's weight: how clear it is, and less where all of it is background."""
+    for y in range(SIDE):
+        for x in range(SIDE):
+            upper = max(abs(sight.moving[2 * y, 2 * x]), abs(sight.moving[2 * y, 2 * x + 1]))
+            moving = max(upper, abs(sight.moving[2 * y + 1, 2 * x]), abs(sight.moving[2 * y + 1, 2 * x + 1]))
+            weights[y * SIDE + x] = sight.clear[y, x] * (f32(1) - strength * (f32(1) - moving))
+
+
+@inline
+def _score_colours(
+    image: np.ndarray, sight: Any, trust: float, settings: Any, spare: np.ndarray, maps: np.ndarray
+) -> None:
+    """Write each pixel's colour gain and how much it moves to `maps[1:3]`, and keep what learning will need."""
+    colour = view(address_of(maps) + maps.strides[0], (FINE, FINE), f32)
+    moving = view(address_of(maps) + 2 * maps.strides[0], (FINE, FINE), f32)
+    bins = view(address_of(sight.bins), (FINE, FINE), np.uint16)
+    copy(address_of(image), address_of(sight.image), image.nbytes)
+    copy(address_of(sight.moving), address_of(moving), moving.nbytes)
+    bin_colours(image, bins)
+    look_up(bins, sight.colours, colour)
+    weigh_by_motion(moving, trust, colour)
+    for y in range(FINE):
+        for x in range(FINE):
+            colour[y, x] *= f32(0.5) + f32(0.5) * sight.clear[y >> 1, x >> 1]
+    copy(address_of(colour), address_of(sight.gains), colour.nbytes)

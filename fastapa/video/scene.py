@@ -6,7 +6,7 @@ import numpy as np
 from numba import float32 as f32
 
 from fastapa.kernels.background import vote
-from fastapa.kernels.jit import kernel
+from fastapa.kernels.jit import kernel, lean_kernel
 from fastapa.kernels.memory import address_of, view
 from fastapa.kernels.registration import best_shift, mismatch, vertex
 from fastapa.kernels.window import Window, halve, sample
@@ -19,9 +19,9 @@ _STILL = 0.06  # A smaller shift, in pixels of the thumbnail, is noise.
 _MARGIN = 0.15  # Of a box's side: how far beyond it the target may reach.
 
 
-@kernel
+@lean_kernel
 def _camera_shift(
-    frame: np.ndarray, targets: np.ndarray, thumbnails: np.ndarray, turn: int, work: np.ndarray, shift: np.ndarray
+    frame: np.ndarray, places: np.ndarray, thumbnails: np.ndarray, turn: int, work: np.ndarray, shift: np.ndarray
 ) -> bool:
     """Write how far the picture has moved since the last frame, in pixels, and return whether it is still."""
     height, width, half = frame.shape[0], frame.shape[1], PIXELS // 2
@@ -35,16 +35,18 @@ def _camera_shift(
                 (image[0, y, x] + image[1, y, x] + image[2, y, x]) / f32(3),
                 margin <= x < PIXELS - margin,
             )
-    for target in targets:
-        if target.visible:
-            left, right = (target.x - 0.6 * target.width) / width, (target.x + 0.6 * target.width) / width
-            top, bottom = (target.y - 0.6 * target.height) / height, (target.y + 0.6 * target.height) / height
-            for y in range(int(clip(top, 0, 1) * PIXELS), math.ceil(clip(bottom, 0, 1) * PIXELS)):
-                for x in range(int(clip(left, 0, 1) * PIXELS), math.ceil(clip(right, 0, 1) * PIXELS)):
+    for place in places:
+        if place.width > 0:
+            left, right = (place.x - 0.6 * place.width) / width, (place.x + 0.6 * place.width) / width
+            top, bottom = (place.y - 0.6 * place.height) / height, (place.y + 0.6 * place.height) / height
+            for y in range(int(clip(top, 0.0, 1.0) * PIXELS), math.ceil(clip(bottom, 0.0, 1.0) * PIXELS)):
+                for x in range(int(clip(left, 0.0, 1.0) * PIXELS), math.ceil(clip(right, 0.0, 1.0) * PIXELS)):
                     weights[y, x] = 0
     halve(thumbnails, small)
-    x, y = best_shift(small[1 - turn], small[turn], small[2], (0, 0), _REACH, _REACH)
-    x, y = best_shift(before, after, weights, (2 * x, 2 * y), 1, margin)
+    x, y = best_shift(
+        small[1 - turn], small[turn], small[2], (np.int64(0), np.int64(0)), np.int64(_REACH), np.int64(_REACH)
+    )
+    x, y = best_shift(before, after, weights, (2 * x, 2 * y), np.int64(1), margin)
     middle = mismatch(before, after, weights, (x, y), margin)
     left, right = (
         mismatch(before, after, weights, (x - 1, y), margin),
@@ -62,19 +64,19 @@ def _camera_shift(
 
 @kernel
 def _update_background(
-    frame: np.ndarray, targets: np.ndarray, stride: int, first: int, step: int, background: np.ndarray
+    frame: np.ndarray, places: np.ndarray, stride: int, first: int, step: int, background: np.ndarray
 ) -> None:
     columns = background.shape[1]
     covered = np.empty(columns, np.bool_)
     for row in range(first, len(background), step):
         for column in range(columns):
             covered[column] = False
-        for target in targets:
-            if target.visible and abs(row * stride - target.y) < (0.5 + _MARGIN / 2) * target.height:
-                reach = (0.5 + _MARGIN) * target.width
+        for place in places:
+            if place.width > 0 and abs(row * stride - place.y) < (0.5 + _MARGIN / 2) * place.height:
+                reach = (0.5 + _MARGIN) * place.width
                 for column in range(
-                    int(clip((target.x - reach) / stride, 0, columns)),
-                    int(clip((target.x + reach) / stride + 1, 0, columns)),
+                    int(clip((place.x - reach) / stride, 0.0, float(columns))),
+                    int(clip((place.x + reach) / stride + 1, 0.0, float(columns))),
                 ):
                     covered[column] = True
         vote(frame, stride, row, covered, background)
@@ -83,7 +85,7 @@ def _update_background(
 class Scene:
     """Follows the camera from thumbnails, and keeps the background for as long as the camera is still."""
 
-    def __init__(self, frame: np.ndarray) -> None:
+    def __init__(self, frame: np.ndarray, places: np.ndarray, work: np.ndarray) -> None:
         height, width = self.shape = frame.shape[:2]
         self._stride = math.ceil(math.sqrt(height * width / _POINTS))
         self.background = np.zeros((-(-height // self._stride), -(-width // self._stride), 4), np.uint8)
@@ -91,20 +93,21 @@ class Scene:
         """How far the picture moved into this frame, in pixels."""
         self._thumbnails = np.zeros((3, PIXELS, PIXELS), np.float32)
         self._frames = self._still_for = 0
+        self.watch(frame, places, work)
 
     @property
     def stride(self) -> int:
         """The spacing of the background's points, or 0 while there is no background."""
         return self._stride if self._still_for > 2 else 0
 
-    def watch(self, frame: np.ndarray, targets: np.ndarray, work: np.ndarray) -> None:
-        still = _camera_shift(frame, targets, self._thumbnails, self._frames % 2, work, self.shift)
+    def watch(self, frame: np.ndarray, places: np.ndarray, work: np.ndarray) -> None:
+        still = _camera_shift(frame, places, self._thumbnails, self._frames % 2, work, self.shift)
         if not still and self._still_for >= 2:
             self.background[...] = 0
         self._still_for = self._still_for + 1 if still or not self._frames else 0
         self._frames += 1
 
-    def learn(self, frame: np.ndarray, targets: np.ndarray) -> None:
+    def learn(self, frame: np.ndarray, places: np.ndarray) -> None:
         if self._still_for >= 2:
             first, step = (0, 1) if self._still_for == 2 else (self._frames % _TURNS, _TURNS)
-            _update_background(frame, targets, self._stride, first, step, self.background)
+            _update_background(frame, places, self._stride, first, step, self.background)

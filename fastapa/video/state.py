@@ -1,7 +1,7 @@
 """What the tracker keeps, laid out for compiled code."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,49 +11,85 @@ from fastapa.kernels.jit import inline
 from fastapa.kernels.window import Window
 
 PIXELS = 4 * SIDE
-"""The side of a look, in samples."""
-MOST_PEAKS = 12
-PEAK_X, PEAK_Y, PEAK_ANGLE, PEAK_SCORE, PEAK_COLOUR, PEAK_MOVING, PEAK_MERIT = range(7)
-"""The columns of a target's peaks."""
-FILTER, PLANES, SPECTRA, TEMPLATE, CENTRED, LAYERS = 0, 4, 5, 6, 7, 8
-"""The layers of `models[targets, LAYERS, bands, 576]`. The filter takes four."""
+"""The side of a look, in samples. It has SIDE cells, and FINE half cells."""
+MOST_CELL = 8
+MOST_PEAKS = MOST_LOOKS = 12
+FILTER, PLANES, SPECTRA, TEMPLATE, MEMORY, LAYERS = 0, 4, 5, 6, 7, 8
+"""The layers of a target's model. The filter takes four."""
+IDLE, TO_LOOK, TO_LEARN = range(3)
+"""A target's duty. Threads claim one by setting it to IDLE."""
 
-_NUMBERS = """x y width height angle spin half_x half_y first_width first_height velocity_x velocity_y spread agility
-    last_x last_y aim_x aim_y aim_angle usual usual_moving trust quality cover
-    confidence unseen age moving usual_colour error usual_error"""
+
+def _floats(*names: str) -> list[tuple[str, type]]:
+    return [(name, np.float64) for name in names]
+
+
 TARGET = np.dtype(
     [
-        *((name, np.float64) for name in _NUMBERS.split()),
-        *((name, np.int64) for name in ("id", "looks", "allowed", "wanted", "peak_count", "choice")),
-        *((name, np.bool_) for name in ("aimed", "visible", "present")),
-        ("peaks", np.float64, (MOST_PEAKS, 7)),
-        ("visits", np.float64, (MOST_PEAKS, 2)),
+        *_floats("x", "y", "width", "height", "angle"),  # The box's centre, its sides, and how it has turned.
+        *_floats("first_width", "first_height"),
+        *_floats("half_x", "half_y"),  # Half of the box's sides, in cells. A window scales with the box.
+        *_floats("velocity_x", "velocity_y", "spread"),  # From the particles.
+        *_floats("spin", "agility", "liveliness"),  # The turn in a frame, the usual miss, and the usual spin.
+        *_floats("aim_x", "aim_y", "aim_angle"),  # The last look, or the next if `aimed`.
+        *_floats("usual_score", "usual_likeness", "usual_colour", "usual_moving"),
+        *_floats("trust"),  # How well the background tells the target from its surroundings, from 0 to 1.
+        *_floats("quality", "confidence", "surprise"),
+        *_floats("cover", "depth"),  # The share behind other targets, and how clearly it has been seen of late.
+        *_floats("age", "unseen", "rested"),  # Frames learnt, and the time since it was seen and searched for.
+        *_floats("credit", "luck"),  # Its claim to a first look, and a uniform number for its search.
+        *((name, np.int64) for name in ("looks", "allowed", "wanted", "peak_count")),
+        *((name, np.bool_) for name in ("aimed", "reserve", "skipped", "visible", "present", "refound")),
+        ("visits", np.float64, (MOST_LOOKS, 2)),
+        ("margins", np.float64, (2, 2)),  # How far the outline lies outside each side, in half sides.
+        ("drawn", np.float64, (2, 2)),  # Where the outline lay in the first frames.
     ],
     align=True,
 )
+PEAK = np.dtype(_floats("x", "y", "angle", "score", "colour", "moving", "likeness", "merit"))
+"""A place that resembles a target."""
+PLACE = np.dtype(_floats("x", "y", "width", "height", "depth"))
+"""A target as the others see it: a copy that no thread changes. A hidden one has no width."""
 SIGHT = np.dtype(
     [
         ("colours", np.float32, (2, BINS)),
-        ("support", np.float32, (AREA,)),
-        ("noise", np.float32, (AREA,)),
-        ("clear", np.float32, (AREA,)),
+        ("portrait", np.float32, (4, FINE, FINE)),
+        ("support", np.float32, (AREA,)),  # The cells that the filter may use.
+        ("noise", np.float32, (AREA,)),  # Each cell's usual error against the template.
+        ("clear", np.float32, (SIDE, SIDE)),  # This and the rest are of the last look.
+        ("image", np.float32, (3, FINE, FINE)),
         ("moving", np.float32, (FINE, FINE)),
+        ("gains", np.float32, (FINE, FINE)),
         ("bins", np.uint16, (FINE, FINE)),
     ]
 )
+CHANNEL = np.dtype([(name, np.int64) for name in ("address", "ticket", "parameters", "count", "bands", "cell")])
+"""A channel, as compiled code calls it: its handle's key, where its parameters are, and the shape of its planes."""
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size, line = math.prod(shape) * np.dtype(dtype).itemsize, 64
-    memory = np.zeros(size + line, np.uint8)
-    start = -memory.ctypes.data % line
-    return memory[start : start + size].view(dtype).reshape(shape)
+class Roster(NamedTuple):
+    """Each array has a row for each target."""
+
+    targets: np.ndarray  #: TARGET
+    places: np.ndarray  #: PLACE
+    peaks: np.ndarray  #: PEAK (MOST_PEAKS,)
+    sights: np.ndarray  #: SIGHT
+    models: np.ndarray  #: float32 (LAYERS, bands, AREA)
+    duties: np.ndarray  #: int64
+
+
+class Picture(NamedTuple):
+    """One frame, and what is known of the scene."""
+
+    frame: np.ndarray
+    previous: np.ndarray  #: the frame before, for the channels; `frame` itself where it is not kept
+    background: np.ndarray
+    stride: int  #: the spacing of the background's points; 0 while there is no background
 
 
 @inline
 def window_of(target: Any, x: float, y: float, angle: float) -> Window:
-    """The window of a look at this place. The box always covers the same cells of it."""
+    """The window of a look at this place."""
     return Window(x, y, target.width * SIDE / (2 * target.half_x), target.height * SIDE / (2 * target.half_y), angle)
 
 
@@ -61,21 +97,14 @@ def window_of(target: Any, x: float, y: float, angle: float) -> Window:
 def cells_from_aim(target: Any, x: float, y: float) -> tuple[float, float]:
     """Where a point of the frame lies in the target's last look, in cells from its centre."""
     cos, sin, u, v = math.cos(target.aim_angle), math.sin(target.aim_angle), x - target.aim_x, y - target.aim_y
-    return (cos * u + sin * v) * 2 * target.half_x / target.width, (
-        cos * v - sin * u
-    ) * 2 * target.half_y / target.height
+    across, down = cos * u + sin * v, cos * v - sin * u
+    return across * 2 * target.half_x / target.width, down * 2 * target.half_y / target.height
 
 
 @inline
 def size_of(target: Any) -> float:
     """The side of a square as large as the box: the unit of the tracker's distances."""
     return math.sqrt(target.width * target.height)
-
-
-@inline
-def shared(centre: float, side: float, other_centre: float, other_side: float) -> float:
-    """The length that two intervals share."""
-    return max(min(side, other_side, (side + other_side) / 2 - abs(centre - other_centre)), 0.0)
 
 
 @inline

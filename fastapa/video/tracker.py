@@ -1,199 +1,208 @@
 """`VideoTracker`: many marked objects under one budget of looks."""
 
 import math
+import numbers
 import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastapa.filtering.allocator import Allocator
 from fastapa.filtering.filter import ParticleFilter
-from fastapa.kernels.fourier import AREA, SIDE
 from fastapa.kernels.pixels import as_pixels
 from fastapa.plugin import Channel, Rule
-from fastapa.plugin.calling import EXTRACT, Handle
-from fastapa.plugin.registry import resolve
 from fastapa.threads import thread_count
-from fastapa.video import deciding, dynamics
-from fastapa.video.learning import adapt
-from fastapa.video.looking import CHANNEL, look
+from fastapa.video import deciding, dynamics, planning
+from fastapa.video.crew import CHANNELS, Crew
+from fastapa.video.roster import Store, checked_box
 from fastapa.video.scene import Scene
-from fastapa.video.searching import aim
 from fastapa.video.settings import Settings
-from fastapa.video.state import LAYERS, PIXELS, SIGHT, TARGET, aligned_zeros
+from fastapa.video.state import IDLE, Picture
 
-CHANNELS = ("gradients", "intensity", "red-green", "blue-yellow")
+MOST_TARGETS = 2000
+_LOOKS_EACH, _LOOKS_MORE = 2, 4  # The default budget.
+_PARTICLES_EACH = 256
+_FIRST_SD = np.array([0.03, 0.03, 0.1, 0.1])  # Of position and velocity, in sizes.
+_LONGEST_STEP = 100.0  # After a longer gap, a prediction is no better for going on.
+_SHARE_STEPS = 1000  # Rules round their shares, so they are asked to divide this much for each target.
+_LUCK = 1000.0
 
 
 class Track(NamedTuple):
     """One target in one frame."""
 
     box: tuple[float, float, float, float]
+    """Left, top, width and height, in pixels from 0. A hidden target has its predicted box."""
     confidence: float
+    """About the chance that the box is on the target. 0 when it is hidden."""
     visible: bool
     looks: int
+    """The looks that it took in this frame."""
     present: bool
+    """False once it has left the frame or has long been lost, until it is found again."""
 
 
 class VideoTracker:
+    """Follows marked objects from frame to frame, and spends its looks on those in trouble.
+
+    Args:
+        seed: fixes every draw. The results do not depend on the number of threads.
+        budget: the most looks in a frame, over all targets. None is two for each target, and four more.
+            With fewer looks than targets, they take turns.
+        allocation: the rule that shares looks and particles, as a `Rule` or a name.
+        channels: the features, as `Channel`s or names. "default" stands for the usual ones.
+        threads: the most threads to use. None is one for each core.
+        settings: the constants, for experiments.
+    """
+
     def __init__(
         self,
-        *,
         seed: int | None = None,
         budget: int | None = None,
-        allocation: Rule | str = "equal",
-        channels: Sequence[Channel | str] = CHANNELS,
+        allocation: Rule | str = "surprise",
         threads: int | None = None,
+        channels: Sequence[Channel | str] = CHANNELS,
+        *,
         settings: Settings | None = None,
     ) -> None:
-        self.settings = settings or Settings()
-        self._settings = self.settings.record()
-        self.budget = budget
-        self._threads = thread_count(threads)
+        self.budget, self._settings = budget, settings or Settings()
+        self._record = self._settings.record()
         self._filter = ParticleFilter(dynamics.MOTION, dynamics.LIKELIHOOD, seed=seed, allocation=allocation, threads=1)
+        self._allocator = Allocator(allocation)
+        self._crew = Crew(channels, thread_count(threads), self._settings)
+        self._store = Store(self._crew.bands)
         self._random = np.random.default_rng(self._filter.seed)
-        self._plugins = [resolve(Channel, channel) for channel in channels]
-        self._handles = [Handle(channel.function, EXTRACT) for channel in self._plugins]
-        rows = [
-            (*handle.key, c.parameters.ctypes.data, c.parameters.size, len(c.bands), c.cell)
-            for handle, c in zip(self._handles, self._plugins, strict=True)
-        ]
-        self._channels = np.array(rows, CHANNEL)
-        self._count = 0
-        self._targets = np.zeros(0, TARGET)
-        self._sights = np.zeros(0, SIGHT)
-        self._models = np.zeros((0, LAYERS, self._channels["bands"].sum(), AREA), np.float32)
-        self._work = [aligned_zeros((7, 3 * PIXELS * PIXELS), np.float32) for _ in range(self._threads)]
-        edge = np.minimum((SIDE / 2 - abs(np.arange(SIDE) - (SIDE - 1) / 2)) / (SIDE / 2 * self.settings.taper), 1)
-        self._taper = np.outer(*[np.sin(edge * np.pi / 2) ** 2] * 2).astype(np.float32).ravel()
         self._scene: Scene | None = None
+        self._previous: np.ndarray | None = None
         self._lock = threading.RLock()
-        self._centres = np.zeros((0, 2))
+        self._added = 0
         self._fresh: list[int] = []
 
-    def _grow(self) -> None:
-        for name in ("_targets", "_sights", "_models"):
-            old = getattr(self, name)
-            new = aligned_zeros((2 * len(old) + 1, *old.shape[1:]), old.dtype)
-            new[: len(old)] = old
-            setattr(self, name, new)
+    @property
+    def budget(self) -> int | None:
+        """The most looks in a frame, or None for the default. It may be changed between frames."""
+        return self._budget
 
-    def _look(self, frame: np.ndarray, chosen: np.ndarray, work: np.ndarray) -> None:
-        scene = self._scene
-        look(
-            frame,
-            scene.background,
-            scene.stride,
-            self._targets[: self._count],
-            self._sights,
-            self._models,
-            chosen,
-            self._channels,
-            self._taper,
-            self._settings,
-            work,
-        )
+    @budget.setter
+    def budget(self, budget: int | None) -> None:
+        if not (budget is None or (isinstance(budget, numbers.Integral) and budget >= 1)):
+            raise ValueError(f"budget is the number of looks in a frame, at least 1; got {budget!r}")
+        self._budget = None if budget is None else int(budget)
 
-    def _adapt(self, frame: np.ndarray, chosen: np.ndarray, work: np.ndarray) -> None:
-        self._look(frame, chosen, work)
-        adapt(frame, self._scene.stride, self._targets, self._sights, self._models, chosen, self._settings, work)
+    @property
+    def ids(self) -> list[int]:
+        """The targets, in the order of adding."""
+        return self._filter.ids
+
+    def _pixels(self, frame: Any) -> tuple[np.ndarray, Scene]:
+        """The frame as kernels take it, and the scene that it belongs to."""
+        pixels = as_pixels(frame, "the frame")
+        height, width = pixels.shape[:2]
+        if min(height, width) < 2:
+            raise ValueError(f"a frame must be at least 2 × 2 pixels; got {width} × {height}")
+        if self._scene and self._scene.shape != (height, width) and self.ids:
+            first = " × ".join(map(str, self._scene.shape[::-1]))
+            raise ValueError(f"the frame is {width} × {height}, but those before it were {first}")
+        if not self._scene or self._scene.shape != (height, width):
+            self._scene, self._previous = Scene(pixels, self._store.roster.places, self._crew.work[0]), None
+        return pixels, self._scene
+
+    def _picture(self, pixels: np.ndarray, scene: Scene) -> Picture:
+        return Picture(pixels, pixels if self._previous is None else self._previous, scene.background, scene.stride)
 
     def add(self, frame: Any, box: Any) -> int:
-        frame = as_pixels(frame, "the frame")
-        left, top, width, height = map(float, box)
-        if self._scene is None:
-            self._scene = Scene(frame)
-            self._scene.watch(frame, self._targets[:0], self._work[0])
-        if self._count == len(self._targets):
-            self._grow()
-        index, size, settings = self._count, math.sqrt(width * height), self.settings
-        for array in (self._targets, self._sights, self._models):
-            array[index : index + 1].view(np.uint8)[...] = 0
-        target = self._targets[index]
-        x, y = left + width / 2, top + height / 2
-        self._count += 1
-        self._filter.budget = 256 * self._count
-        target["id"] = self._filter.add([x, y, 0, 0], sd=np.array([0.03, 0.03, 0.1, 0.1]) * size)
-        self._filter.step([[np.nan] * 3], ids=[int(target["id"])], control=np.zeros((1, 4)))
-        halves = [SIDE / 2 * side / (side + settings.padding * size) for side in (width, height)]
-        values = {
-            "x": x,
-            "y": y,
-            "aim_x": x,
-            "aim_y": y,
-            "width": width,
-            "height": height,
-            "first_width": width,
-            "first_height": height,
-            "half_x": halves[0],
-            "half_y": halves[1],
-            "usual": 0.6,
-            "quality": 1,
-            "aimed": True,
-            "visible": True,
-            "present": True,
-            "agility": 0.1 * size,
-            "trust": 0.3,
-            "usual_moving": 0.5,
-        }
-        for name, value in values.items():
-            target[name] = value
-        cells = abs(np.arange(SIDE) - (SIDE - 1) / 2)
-        across, down = (
-            np.clip((half * settings.support - cells) / settings.support_edge + 0.5, 0, 1) for half in halves
-        )
-        self._sights[index]["support"] = np.outer(down, across).ravel()
-        self._adapt(frame, np.array([index]), self._work[0])
-        self._centres = np.vstack([self._centres, [x, y]])
-        return int(target["id"])
+        """Start a target at `box` (left, top, width, height) in the first frame or the latest, and return its id."""
+        with self._lock:
+            if len(self._store.roster.targets) >= MOST_TARGETS:
+                raise ValueError(f"a tracker holds at most {MOST_TARGETS:,} targets; remove those that have left")
+            pixels, scene = self._pixels(frame)
+            x, y, width, height = checked = checked_box(box, pixels.shape, f"target {self._added}")
+            self._store.append(checked, self._settings)
+            roster = self._store.roster
+            try:
+                self._crew.run(self._picture(pixels, scene), roster, learn=True)
+            except BaseException:
+                self._store.delete(len(roster.targets) - 1)
+                raise
+            self._added += 1
+            self._filter.budget = _PARTICLES_EACH * len(roster.targets)
+            target = self._filter.add([x, y, 0, 0], _FIRST_SD * math.sqrt(width * height))
+            self._fresh.append(target)
+            return target
 
     def remove(self, target: int) -> None:
-        index = self._filter.ids.index(target)
-        self._filter.remove(target)
-        self._count -= 1
-        for array in (self._targets, self._sights, self._models):
-            array[index : self._count] = array[index + 1 : self._count + 1]
-        self._centres = np.delete(self._centres, index, 0)
+        """Drop a target, and free its share of the budget."""
+        with self._lock:
+            if target not in (ids := self.ids):
+                raise ValueError(f"there is no target {target!r} in this tracker")
+            self._store.delete(ids.index(target))
+            self._filter.remove(target)
+            self._filter.budget = _PARTICLES_EACH * max(len(ids) - 1, 1)
 
     def update(self, frame: Any, dt: float = 1.0) -> dict[int, Track]:
-        frame = as_pixels(frame, "the frame")
-        if self._scene is None:
-            self._scene = Scene(frame)
-        n, scene, settings, work = self._count, self._scene, self._settings, self._work[0]
-        targets = self._targets[:n]
-        scene.watch(frame, targets, work)
-        if not n:
-            scene.learn(frame, targets)
+        """Find each target in the next frame, which comes `dt` usual frame intervals after the last."""
+        if not (isinstance(dt, numbers.Real) and 0 <= dt < math.inf):
+            raise ValueError(f"dt is the time since the last frame, in frames, and not negative; got {dt!r}")
+        with self._lock:
+            pixels, scene = self._pixels(frame)
+            scene.watch(pixels, self._store.roster.places, self._crew.work[0])
+            tracks = self._follow(self._picture(pixels, scene), scene.shift, min(float(dt), _LONGEST_STEP))
+            scene.learn(pixels, self._store.roster.places)
+            if self._crew.needs_previous:
+                self._previous = as_pixels(pixels.copy())
+            return tracks
+
+    def _follow(self, picture: Picture, shift: np.ndarray, dt: float) -> dict[int, Track]:
+        """Predict, take a first look at each target, share the spare looks, choose, and learn."""
+        roster, ids, settings, shape = self._store.roster, self.ids, self._record, picture.frame.shape[:2]
+        if not (n := len(ids)):
             return {}
-        control = np.zeros((n, 4))
-        control[:, 0], control[:, 1] = targets["x"], targets["y"]
-        everyone = np.arange(n)
-        deciding.expect(frame, targets, scene.shift * self.settings.camera, float(dt), settings)
-        self._look(frame, everyone, work)
-        surprise, seen = np.empty(n), np.empty((n, 3))
-        deciding.assess(targets, scene.stride, settings, surprise)
-        targets["allowed"] = 1 + targets["wanted"]
-        chance = self._random.random(n)
-        while aim(frame, scene.background, scene.stride, targets, self._sights, everyone, chance, settings, work):
-            self._look(frame, everyone, work)
-        deciding.decide(frame, targets, scene.stride, float(dt), settings, seen, control)
-        self._adapt(frame, everyone, work)
-        scene.learn(frame, targets)
-        estimate = self._filter.step(seen, float(dt), control=control)
-        mean = estimate.mean
-        targets["velocity_x"], targets["velocity_y"] = mean[:, 2], mean[:, 3]
-        targets["spread"] = np.sqrt(estimate.variance[:, :2].mean(1))
-        tracks = {}
-        for t, m in zip(targets, mean, strict=False):
-            if not t["visible"]:
-                t["x"], t["y"] = m[:2]
-            cos, sin = math.cos(t["angle"]), math.sin(t["angle"])
-            w, h = math.hypot(t["width"] * cos, t["height"] * sin), math.hypot(t["width"] * sin, t["height"] * cos)
-            tracks[int(t["id"])] = Track(
-                (float(t["x"] - w / 2), float(t["y"] - h / 2), w, h),
-                float(t["confidence"]),
-                bool(t["visible"]),
-                int(t["looks"]),
-                bool(t["present"]),
-            )
-        return tracks
+        targets, still = roster.targets, picture.stride > 0
+        spare = self._budget or _LOOKS_EACH * n + _LOOKS_MORE
+
+        planning.expect(roster, shift, _LUCK * self._random.random(n), dt, settings)
+        if spare < n:
+            self._take_turns(ids, spare)
+        spare -= np.count_nonzero(roster.duties)
+        self._crew.run(picture, roster)
+
+        if (wanted := planning.assess(roster, still, settings)) and spare:
+            planning.grant(roster, self._shares(ids), min(spare, wanted))
+            self._crew.run(picture, roster)
+
+        sureness, seen, control = np.empty(n), np.empty((n, 3)), np.empty((n, 4))
+        control[:, :2] = shift
+        deciding.rank(roster, float(shape[0]), still, settings, sureness)
+        deciding.decide(roster, np.argsort(-sureness, kind="stable"), shape, dt, settings, seen, control)
+        self._crew.run(picture, roster, learn=True)
+
+        if fresh := sorted(set(self._fresh).intersection(ids)):
+            # A prior describes a target at its first step, and that was the frame in which it was added.
+            self._filter.step(np.full((len(fresh), 3), np.nan), control=np.zeros(4), ids=fresh)
+        self._fresh.clear()
+        for index in targets["refound"].nonzero()[0]:
+            size = math.sqrt(targets["width"][index] * targets["height"][index])
+            self._filter.reset(ids[index], [*seen[index, :2], 0, 0], _FIRST_SD * size)
+        estimate, rows = self._filter.step(seen, dt, control=control), np.empty((n, 5))
+        deciding.report(roster, estimate.mean, estimate.variance, shape, settings, rows)
+        flags = targets["visible"].tolist(), targets["looks"].tolist(), targets["present"].tolist()
+        return {
+            target: Track((row[0], row[1], row[2], row[3]), row[4], *rest)
+            for target, row, *rest in zip(ids, rows.tolist(), *flags, strict=True)
+        }
+
+    def _shares(self, ids: list[int]) -> np.ndarray:
+        targets = self._store.roster.targets
+        variance, surprise = 2 * targets["spread"] ** 2, targets["surprise"]
+        return self._allocator.counts(ids, _SHARE_STEPS * len(ids), surprise=surprise, variance=variance)
+
+    def _take_turns(self, ids: list[int], budget: int) -> None:
+        """With too few looks for all, give them to the targets whose shares have gone unmet for longest."""
+        roster = self._store.roster
+        targets, claims = roster.targets, (self._shares(ids) + 1) * roster.targets["present"]
+        targets["credit"] += claims / max(claims.sum(), 1) * budget
+        targets["credit"] += ~targets["present"] / self._settings.patience
+        order = np.argsort(-targets["credit"], kind="stable")
+        targets["credit"][order[:budget]] = 0
+        roster.duties[order[budget:]], targets["skipped"][order[budget:]] = IDLE, True

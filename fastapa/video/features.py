@@ -1,0 +1,72 @@
+"""Describing a window by its channels, with what cannot be the target left out."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import float32 as f32
+
+from fastapa.kernels.fourier import AREA, SIDE
+from fastapa.kernels.jit import lean
+from fastapa.kernels.window import Window, lattice
+from fastapa.video.state import clip
+
+_SURELY_AHEAD = 0.2  # The difference in depth at which one target is taken to be in front of another.
+_SURELY_LOWER = 0.1  # The difference in footing, in heights, that counts in full.
+_SOFTNESS = 2.5  # How steeply the mask of a target in front rises from its edge.
+
+
+@lean
+def mark_clear(
+    shape: tuple[int, int], window: Window, places: np.ndarray, index: int, settings: Any, clear: np.ndarray
+) -> None:
+    """Write how much each cell can show of the target: nothing outside the frame, and less behind another target."""
+    x0, y0, xu, yu, xv, yv = lattice(window, np.int64(SIDE))
+    height, width, per_x, per_y = f32(shape[0]), f32(shape[1]), f32(SIDE / window.width), f32(SIDE / window.height)
+    for v in range(SIDE):
+        for u in range(SIDE):
+            x, y = x0 + f32(u) * xu + f32(v) * xv, y0 + f32(u) * yu + f32(v) * yv
+            inside = min(min(x, width - x) * per_x, min(y, height - y) * per_y) + f32(0.5)
+            clear[v, u] = min(max(inside, f32(0)), f32(1))
+    own, reach = places[index], math.hypot(window.width, window.height) / 2
+    for other in places:
+        if (
+            other.width == 0
+            or max(abs(other.x - window.x) - other.width, abs(other.y - window.y) - other.height) > reach
+        ):
+            continue
+        lower = (other.y - own.y + (other.height - own.height) / 2) / own.height
+        ahead = other.depth - own.depth + settings.footing * clip(lower / _SURELY_LOWER, -1.0, 1.0)
+        if ahead <= 0:
+            continue
+        strength = f32(settings.mask * min(ahead / _SURELY_AHEAD, 1.0))
+        left, top, per_x, per_y = x0 - f32(other.x), y0 - f32(other.y), f32(2 / other.width), f32(2 / other.height)
+        for v in range(SIDE):
+            for u in range(SIDE):
+                x, y = (left + f32(u) * xu + f32(v) * xv) * per_x, (top + f32(u) * yu + f32(v) * yv) * per_y
+                inside = f32(_SOFTNESS) * (f32(1) - x * x - y * y * y * y)
+                clear[v, u] *= f32(1) - strength * min(max(inside, f32(0)), f32(1))
+
+
+@lean
+def balance(planes: np.ndarray, weights: np.ndarray, share: float, floor: float) -> bool:
+    """Weigh one channel's `planes[bands, AREA]`, remove their means, and give them their `share` of the energy.
+
+    Returns whether they were finite.
+    """
+    energy, weight = f32(0), f32(1e-6)
+    for i in range(AREA):
+        weight += weights[i]
+    for band in range(len(planes)):
+        total = f32(0)
+        for i in range(AREA):
+            total += planes[band, i] * weights[i]
+        mean = total / weight
+        for i in range(AREA):
+            planes[band, i] = (planes[band, i] - mean) * weights[i]
+            energy += planes[band, i] * planes[band, i]
+    scale = f32(share / math.sqrt(energy / weight + floor * floor))
+    for band in range(len(planes)):
+        for i in range(AREA):
+            planes[band, i] *= scale
+    return math.isfinite(energy)

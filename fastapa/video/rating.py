@@ -1,0 +1,45 @@
+"""How much a peak is worth to its target."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fastapa.kernels.jit import inline, lean
+from fastapa.video.state import cells_from_aim, size_of
+
+_FULL_MERIT = 0.9  # Above this, a better match says little more about whose it is.
+_MOST_LIKENESS = 1.15
+
+
+@lean
+def rate_peaks(target: Any, peaks: np.ndarray, trust: float, settings: Any) -> int:
+    """Write each peak's merit: its match against the usual, less its costs. Return the best, or -1 if there is none.
+
+    `trust` is that in the background, and 0 where there is none.
+    """
+    best = np.int64(-1)
+    reach = (settings.reach * size_of(target)) ** 2 + (settings.agility_reach * target.agility) ** 2 + target.spread**2
+    for i in range(target.peak_count):
+        peak = peaks[i]
+        merit = peak.score / target.usual_score
+        merit += settings.likeness * (min(peak.likeness / target.usual_likeness, _MOST_LIKENESS) - 1)
+        merit -= settings.flattening * max(merit - _FULL_MERIT, 0.0)
+        jump = ((peak.x - target.x) ** 2 + (peak.y - target.y) ** 2) / reach
+        merit -= min(settings.jump_cost * math.log(1 + jump), settings.most_jump_cost)
+        merit -= settings.turn_cost * abs(peak.angle - target.angle)
+        moving = min(peak.moving / (target.usual_moving + 1e-3), 1.0)
+        merit -= trust * settings.still_cost * (1 - moving)
+        if target.present and not target.visible:
+            merit += trust * settings.stray_bonus * moving
+        peak.merit = merit
+        if best < 0 or merit > peaks[best].merit:
+            best = i
+    return best
+
+
+@inline
+def off_centre(target: Any, peak: Any, settings: Any) -> bool:
+    """Whether the target's last look is too far from a peak to learn from."""
+    across, down = cells_from_aim(target, peak.x, peak.y)
+    return max(abs(across), abs(down)) > settings.settle or peak.angle != target.aim_angle

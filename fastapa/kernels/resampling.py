@@ -55,7 +55,8 @@ def _last_positive(weights: np.ndarray) -> int:
 
 
 # Offspring are written in two passes with no branch that depends on the weights. First each particle marks the
-# slot where its offspring would begin, and one that has none is overwritten by the next. Then the marks are spread.
+# slot where its offspring end. Then a slot's particle is the number of marks up to it. A running maximum of indices
+# would do as well, but LLVM turns it into a branch, which takes four times as long.
 @inline
 def _clear(out: np.ndarray) -> None:
     for i in range(len(out)):
@@ -63,16 +64,16 @@ def _clear(out: np.ndarray) -> None:
 
 
 @inline
-def _mark(out: np.ndarray, slot: int, particle: int) -> None:
+def _mark(out: np.ndarray, slot: int) -> None:
     if u64(slot) < u64(len(out)):
-        out[u64(slot)] = particle
+        out[u64(slot)] += 1
 
 
 @inline
 def _spread(out: np.ndarray) -> None:
     particle = 0
     for i in range(len(out)):
-        particle = max(particle, out[i])
+        particle += out[i]
         out[i] = particle
 
 
@@ -84,7 +85,7 @@ def systematic(weights: np.ndarray, total: float, uniform: float, out: np.ndarra
     scale, running = len(out) / total, 0.0
     for j in range(_last_positive(weights)):
         running += weights[u64(j)]
-        _mark(out, int(running * scale + shift), j + 1)
+        _mark(out, int(running * scale + shift))
     _spread(out)
 
 
@@ -96,7 +97,7 @@ def stratified(weights: np.ndarray, total: float, uniforms: np.ndarray, out: np.
     for j in range(_last_positive(weights) if len(out) else 0):
         running += weights[u64(j)]
         stratum = min(int(running * scale), len(out) - 1)
-        _mark(out, stratum + (uniforms[u64(stratum)] < running * scale - stratum), j + 1)
+        _mark(out, stratum + (uniforms[u64(stratum)] < running * scale - stratum))
     _spread(out)
 
 
@@ -114,7 +115,7 @@ def multinomial(weights: np.ndarray, total: float, uniforms: np.ndarray, out: np
     for j in range(last):
         running += weights[u64(j)]
         ends[u64(j)] = running * scale
-        _mark(guide, int(running * scale) + 1, j + 1)
+        _mark(guide, int(running * scale) + 1)
     ends[last] = np.inf
     _spread(guide)
     for i in range(len(out)):
@@ -139,8 +140,8 @@ def residual(weights: np.ndarray, total: float, out: np.ndarray, fractions: np.n
         expected = weights[j] * scale
         copies = int(expected * (1 + _MARGIN))
         fractions[j] = max(expected - copies, 0.0)
-        _mark(out, filled, j)
         filled += copies
+        _mark(out, filled)
     _spread(out)
     return filled
 

@@ -10,7 +10,8 @@ import numpy as np
 from fastapa.filtering import layout, loop
 from fastapa.filtering.layout import JOB, LEAST_COUNT, TARGET, Fault
 from fastapa.filtering.prior import Prior, scatter
-from fastapa.filtering.stages import draft_bytes
+from fastapa.filtering.stages import pilot, top_up
+from fastapa.filtering.steering import steer
 from fastapa.plugin import calling
 from fastapa.plugin.contracts import Likelihood, Motion, Rule
 from fastapa.threads import spread
@@ -64,6 +65,9 @@ class Engine:
         self._jobs = np.zeros(1, JOB)
         self.job = self._jobs[0]
         self.job["resample_below"] = resample_below
+        stages = (("pilot", pilot, layout.STAGE), ("steer", steer, layout.STEER)) if rule.pilot else ()
+        for name, stage, signature in (("top_up", top_up, layout.STAGE), *stages):
+            self.job[f"run_{name}"] = calling.address(stage, signature)
         self.job["pilot"], self.job["clock"] = rule.pilot, np.nan
         self.job["rule"] = self._call(rule.function, calling.SHARE, rule.parameters)
         if rule.measure:
@@ -139,8 +143,8 @@ class Engine:
         plain = targets["motion"][:, 1].any() or targets["likelihood"][:, 1].any() or self.job["measure"][1]
         self.workers = 1 if plain else max(min(self.threads, n, budget // _WORK_FOR_A_THREAD), 1)
         self.step_work = (budget + _TARGET_COST * n) * (1 + self.widest // 4) * (20 if plain else 1)
-        draft = draft_bytes.py_func(self.widest, noises, budget)
-        scratch = 2 * draft + block_bytes(0, budget)
+        draft = layout.draft_bytes.py_func(self.widest, noises, budget)
+        scratch = layout.scratch_bytes(self.widest, noises, budget)
         self._work = aligned(self.workers * scratch), aligned(draft + 512 * n)
         job = self.job
         job["scratch"], job["scratch_bytes"], job["pilots"] = (

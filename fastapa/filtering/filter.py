@@ -44,7 +44,7 @@ class ParticleFilter:
         budget: int = 2048,
         *,
         seed: int | None = None,
-        allocation: Rule | str = "equal",
+        allocation: Rule | str = "surprise",
         resample_below: float = 0.5,
         threads: int | None = None,
     ) -> None:

@@ -3,10 +3,14 @@
 from enum import IntEnum
 from typing import Any
 
+import numba
 import numpy as np
 
 from fastapa.kernels.jit import inline
 from fastapa.kernels.memory import view
+from fastapa.kernels.random import BATCH
+from fastapa.plugin.calling import VECTOR, call_motion, caller
+from fastapa.plugin.contracts import Step
 
 LEAST_COUNT = 2
 """No target ever has fewer particles."""
@@ -46,6 +50,8 @@ TARGET = np.dtype(
         ("next_block", np.int64),
         ("next_count", np.int64),
         ("widen", np.float64),
+        ("shift", np.float64),  # the mean of a steered top-up's noise along its direction,
+        ("width", np.float64),  # and its deviation; 0 if it is not steered
         ("fault", np.int64),
     ]
 )
@@ -57,6 +63,10 @@ JOB = np.dtype(
         ("budget", np.int64),
         ("resample_below", np.float64),
         ("pilot", np.float64),
+        # The stages are called by address, like plugins. So each is compiled once, and not again in its caller.
+        ("run_pilot", np.int64),
+        ("run_top_up", np.int64),
+        ("run_steer", np.int64),
         ("rule", *_CALL),
         ("measure", *_CALL),
         ("priorities", np.float64),  # summed over all targets
@@ -73,6 +83,11 @@ JOB = np.dtype(
         ("culprit", np.int64),  # the row that a fault is in
     ]
 )
+
+_TARGET, _JOB, _FLOATS = numba.from_dtype(TARGET), numba.from_dtype(JOB), numba.float32[::1]
+STAGE = _TARGET, _JOB, numba.int64, numba.types.UniTuple(VECTOR, 2), VECTOR
+STEER = _TARGET, VECTOR, numba.float32[:, ::1], _FLOATS, numba.int64
+call_stage, call_steer = caller(STAGE), caller(STEER)
 
 COUNT, ESS, LOG_LIKELIHOOD, SURPRISE, BLOCK, MOMENTS = range(6)
 """The columns of a row of results. From `MOMENTS` on come the means, then as many variances."""
@@ -116,5 +131,50 @@ def parents_in(block: int, size: int, count: int) -> np.ndarray:
 
 
 @inline
+def draft_bytes(size: int, noises: int, count: int) -> int:
+    """A draft is a block, then the log-likelihoods and the noise of its particles."""
+    return (8 * (size + 2) * count + 4 * (noises * count + BATCH) + 4 + 3 * 63) & -64
+
+
+@inline
+def log_likelihoods_in(draft: int, size: int, count: int) -> np.ndarray:
+    return view(draft + block_bytes(size, count), (count,), np.float64)
+
+
+@inline
+def noise_in(draft: int, target: Any, count: int) -> np.ndarray:
+    noises = target.prior_noises if target.fresh else target.noises
+    return view(draft + block_bytes(target.size, count) + ((8 * count + 63) & -64), (noises, count), np.float32)
+
+
+def scratch_bytes(size: int, noises: int, count: int) -> int:
+    """A thread's working memory: log-weights, ratios, a draft, and as much again as room to steer in."""
+    return 2 * block_bytes.py_func(0, count) + 2 * draft_bytes.py_func(size, noises, count + 2)
+
+
+@inline
+def favour_in(room: int, count: int) -> np.ndarray:
+    """How many times its due a steered top-up gives each parent."""
+    return view(room, (count,), np.float32)
+
+
+@inline
+def chances_in(room: int, count: int) -> np.ndarray:
+    """Each parent's weight, times its favour."""
+    return view(room + 4 * count, (count,), np.float32)
+
+
+@inline
 def parameters_of(call: Any) -> np.ndarray:
     return view(call[2], (call[3],), np.float64)
+
+
+@inline
+def step_of(target: Any, control: np.ndarray) -> Step:
+    return Step(target.dt, target.time, control, target.id)
+
+
+@inline
+def move(target: Any, states: np.ndarray, noise: np.ndarray, control: np.ndarray) -> None:
+    motion = target.prior if target.fresh else target.motion
+    call_motion(motion[0], motion[1], (states, noise, step_of(target, control), parameters_of(motion)))

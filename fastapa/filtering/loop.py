@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastapa.filtering.layout import LEAST_COUNT, Fault, block_bytes, parameters_of
-from fastapa.filtering.stages import draft_bytes, pilot, top_up
+from fastapa.filtering.layout import LEAST_COUNT, Fault, block_bytes, call_stage, draft_bytes, parameters_of
 from fastapa.kernels import atomic
 from fastapa.kernels.jit import inline, lean, lean_kernel
 from fastapa.kernels.memory import address_of, copy, view
@@ -114,10 +113,7 @@ def _serve(job: Any, drafts: np.ndarray, counters: np.ndarray, rows: Rows, threa
         target, row = drafts[index], counters[_FIRST_ROW] + index
         observation = _row(rows.observations, row, _width(target, rows.observations))
         sight = observation, _row(rows.controls, row, rows.controls.shape[1])
-        if counters[_STAGE]:
-            top_up(target, job, scratch, sight, _row(rows.results, row, rows.results.shape[1]))
-        else:
-            pilot(target, job, scratch, sight)
+        call_stage(counters[_STAGE], 0, (target, job, scratch, sight, _row(rows.results, row, rows.results.shape[1])))
     atomic.add(counters, FINISHED, bite)
     return True
 
@@ -141,13 +137,20 @@ def ask_rule(rule: np.ndarray, ledger: np.ndarray, n: int, memory: int, budget: 
     return round_shares(shares, budget, least, row(8))
 
 
+@inline
+def _grain(budget: int, n: int) -> int:
+    """Where there is a pilot and plenty to share, counts come in whole vectors, which leave no slow remainder."""
+    return 16 if budget >= 128 * n else 8 if budget >= 40 * n else 1
+
+
 @lean
 def _plan_pilots(job: Any, drafts: np.ndarray, n: int, ledger: np.ndarray, budget: int) -> int:
     """Give each target its pilot, and return how much of the budget they take."""
     shares, counts = view(address_of(ledger), (n,), np.float64), view(address_of(ledger) + 8 * n, (n,), np.float64)
     for i in range(n):
         shares[i] = drafts[i].priority
-    spent = max(int(job.pilot * budget), LEAST_COUNT * n)
+    each = int(job.pilot * budget / n)
+    spent = n * max(each - each % _grain(each * n, n), LEAST_COUNT)
     round_shares(shares, spent, np.int64(LEAST_COUNT), counts)
     block = job.pilots
     for i in range(n):
@@ -168,14 +171,18 @@ def _allocate(job: Any, drafts: np.ndarray, n: int, ledger: np.ndarray, memory: 
         facts[3, i], facts[4, i] = usual if target.fresh else target.count, target.priority
         facts[5, i], facts[6, i] = target.measure, 0.0
     rule = view(address_of(job.rule), (4,), np.int64)
-    bad = ask_rule(rule, view(address_of(ledger), (0,), np.float64), n, memory, budget, 0 if job.pilot else LEAST_COUNT)
+    grain, least = (_grain(budget, n), 0) if job.pilot else (1, LEAST_COUNT)
+    bad = ask_rule(rule, view(address_of(ledger), (0,), np.float64), n, memory, budget // grain, least)
     if bad >= 0:
         drafts[bad].fault = Fault.SHARE
         return
+    most = 0
     for i in range(n):
-        target = drafts[i]
+        most = i if facts[8, i] > facts[8, most] else most
+    for i in range(n):
+        target, extra = drafts[i], int(facts[8, i]) * grain + (budget % grain if i == most else 0)
         target.widen = min(facts[6, i], 1.0) if facts[6, i] > 0 else 0.0
-        target.next_block, target.next_count = job.top, target.pilot_count + int(facts[8, i])
+        target.next_block, target.next_count = job.top, target.pilot_count + extra
         job.top += block_bytes(target.size, target.next_count)
 
 
@@ -243,7 +250,8 @@ def advance(
                     budget -= _plan_pilots(job, drafts, n, ledger, budget)
             if _first_fault(job, drafts, n):
                 break
-            counters[_STAGE], counters[_FIRST_TASK], counters[_FIRST_ROW] = stage, counters[OFFERED], first
+            counters[_STAGE] = job.run_top_up if stage else job.run_pilot
+            counters[_FIRST_TASK], counters[_FIRST_ROW] = counters[OFFERED], first
             atomic.add(counters, OFFERED, n)
             while atomic.load(counters, FINISHED) < counters[OFFERED]:
                 if atomic.load(counters, CLOSED):

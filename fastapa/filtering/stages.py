@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from numba import float32 as f32
+from numba import uint64 as u64
 
 from fastapa.filtering.layout import (
     BLOCK,
@@ -13,33 +15,29 @@ from fastapa.filtering.layout import (
     SURPRISE,
     Fault,
     block_bytes,
+    call_steer,
+    chances_in,
+    draft_bytes,
+    favour_in,
+    log_likelihoods_in,
+    move,
+    noise_in,
     parameters_of,
     parents_in,
     states_in,
+    step_of,
     weights_in,
 )
-from fastapa.kernels.jit import inline, lean
+from fastapa.kernels.jit import inline, lean, lean_kernel
 from fastapa.kernels.memory import address_of, copy, view
-from fastapa.kernels.random import BATCH, normals, uniform
+from fastapa.kernels.random import normals, uniform
 from fastapa.kernels.selection import comb, gather
 from fastapa.kernels.weights import add_logs, exponentiate, moments, peak
-from fastapa.plugin.calling import call_likelihood, call_measure, call_motion
-from fastapa.plugin.contracts import Step
+from fastapa.plugin.calling import call_likelihood, call_measure
 
-_PILOT, _TOP_UP, _PARENTS = 0, 1, 2  # Random streams. A stage's parents use `_PARENTS + stage`.
+_PILOT, _TOP_UP, _PARENTS = np.arange(3)  # Random streams. A stage's parents use `_PARENTS + stage`.
 _FIT_RATE = 0.05  # How fast a target's usual fit follows its observations,
 _FIT_REACH = 3.0  # and the most, in nats, by which one bad observation can pull on it.
-
-
-@inline
-def draft_bytes(size: int, noises: int, count: int) -> int:
-    """A draft is a block, then the log-weights and the noise of its particles."""
-    return (8 * (size + 2) * count + 4 * (noises * count + BATCH) + 4 + 2 * 63) & -64
-
-
-@inline
-def _log_weights_in(draft: int, size: int, count: int) -> np.ndarray:
-    return view(draft + block_bytes(size, count), (count,), np.float64)
 
 
 @inline
@@ -48,38 +46,36 @@ def _keeps_weights(target: Any, job: Any) -> bool:
 
 
 @lean
-def _draw(target: Any, job: Any, stage: int, keep: bool, block: int, count: int, work: int, sight: Any) -> None:
-    """Choose `count` parents, move them into `block`, and write their log-likelihoods at the address `work`.
+def _choose(
+    target: Any, job: Any, stage: int, keep: bool, chances: np.ndarray, parents: np.ndarray, carried: np.ndarray
+) -> None:
+    """Choose a parent for each of `carried`. With `keep` they take turns and pass on their weights."""
+    before, count = target.count, carried.size
+    if not keep:
+        comb(chances, target.total, uniform(job.seed, target.id, target.steps, _PARENTS + stage), count, parents)
+        return
+    turn = int(uniform(job.seed, target.id, target.steps, _PARENTS) * before) if target.pilot_count else 0
+    parent, done, scale = (turn + target.pilot_count * stage) % before, 0, f32(before / target.total)
+    while done < count:
+        run = min(count - done, before - parent)
+        for i in range(run):
+            parents[u64(done + i)], carried[u64(done + i)] = parent + i, chances[u64(parent + i)] * scale
+        parent, done = 0, done + run
 
-    With `keep` the parents take turns and pass on their weights; otherwise they are resampled.
-    """
+
+@lean
+def _advance(
+    target: Any, parents: np.ndarray, noise: np.ndarray, sight: Any, states: np.ndarray, out: np.ndarray
+) -> None:
+    """Move `parents` into `states`, and write their log-likelihoods."""
     observation, control = sight
-    size, before = target.size, target.count
-    states, parents = states_in(block, size, count), parents_in(block, size, count)
-    weights, carried = weights_in(target.block, size, before), weights_in(block, size, count)
-    if keep:
-        turn = int(uniform(job.seed, target.id, target.steps, _PARENTS) * before) if target.pilot_count else 0
-        parent = (turn + target.pilot_count * stage) % before
-        scale = np.float32(before / target.total)
-        for i in range(count):
-            parents[i], carried[i] = parent, weights[np.uint32(parent)] * scale
-            parent = parent + 1 if parent + 1 < before else 0
-    else:
-        comb(weights, target.total, uniform(job.seed, target.id, target.steps, _PARENTS + stage), count, parents)
-    gather(states_in(target.block, size, before), parents, states)
-
-    noise = view(work + 8 * count, (target.prior_noises if target.fresh else target.noises, count), np.float32)
-    normals(job.seed, target.id, target.steps, stage, noise.size, noise)
-    step, motion = Step(target.dt, target.time, control, target.id), target.prior if target.fresh else target.motion
-    call_motion(motion[0], motion[1], (states, noise, step, parameters_of(motion)))
-
-    log_weights, likelihood = view(work, (count,), np.float64), target.likelihood
-    for i in range(count):
-        log_weights[i] = np.nan if target.seen else 0.0  # A likelihood that writes nothing is then caught.
+    gather(states_in(target.block, target.size, target.count), parents, states)
+    move(target, states, noise, control)
+    for i in range(out.size):
+        out[i] = np.nan if target.seen else 0.0  # A likelihood that writes nothing is then caught.
     if target.seen:
-        call_likelihood(
-            likelihood[0], likelihood[1], (states, observation, step, parameters_of(likelihood), log_weights)
-        )
+        call = target.likelihood
+        call_likelihood(call[0], call[1], (states, observation, step_of(target, control), parameters_of(call), out))
 
 
 @lean
@@ -113,43 +109,82 @@ def _surprise(target: Any, fit: float) -> float:
     return max(target.usual_fit * target.seen - fit, 0.0) if target.fits else 0.0
 
 
-@lean
-def pilot(target: Any, job: Any, scratch: int, sight: Any) -> None:
+@lean_kernel
+def pilot(target: Any, job: Any, scratch: int, sight: Any, result: np.ndarray) -> None:
     """Spend a few particles on finding how surprising the observation is."""
     draft, size, count = target.pilot_block, target.size, target.pilot_count
-    keep, log_likelihoods = _keeps_weights(target, job), _log_weights_in(draft, size, count)
-    _draw(target, job, _PILOT, keep, draft, count, address_of(log_likelihoods), sight)
-    log_weights, weights = view(scratch, (count,), np.float64), view(scratch + 8 * count, (count,), np.float32)
-    carried = weights_in(draft, size, count)
+    keep, log_likelihoods = _keeps_weights(target, job), log_likelihoods_in(draft, size, count)
+    parents, carried, noise = (
+        parents_in(draft, size, count),
+        weights_in(draft, size, count),
+        noise_in(draft, target, count),
+    )
+    _choose(target, job, _PILOT, keep, weights_in(target.block, size, target.count), parents, carried)
+    normals(job.seed, target.id, target.steps, _PILOT, noise.size, noise)
+    _advance(target, parents, noise, sight, states_in(draft, size, count), log_likelihoods)
+    log_weights, weights = view(scratch, (count,), np.float64), view(scratch + 8 * count, (count,), f32)
     for i in range(count):
         log_weights[i], weights[i] = log_likelihoods[i], carried[i]
     target.surprise = _surprise(target, _weigh(target, keep, log_weights, weights)[0])
 
 
-@lean
-def _pour(draft: int, size: int, count: int, block: int, room: int, start: int, log_weights: np.ndarray) -> None:
-    """Copy a draft's `count` particles into a block of `room`, from position `start` on."""
+@inline
+def _tail(array: np.ndarray, start: int, dtype: Any) -> np.ndarray:
+    return view(address_of(array) + start * array.itemsize, (array.size - start,), dtype)
+
+
+@inline
+def _pool(target: Any, keep: bool, draft: int, log_likelihoods: np.ndarray) -> None:
+    """Put the pilot, and the states of the top-up's draft, in the target's next block."""
+    block, size, count = target.next_block, target.size, target.next_count
+    first, piloted = target.pilot_block, target.pilot_count
     for k in range(size):
-        copy(draft + 8 * k * count, block + 8 * (k * room + start), 8 * count)
-    for k in range(2):  # The weights, then the parents.
-        copy(draft + (8 * size + 4 * k) * count, block + (8 * size + 4 * k) * room + 4 * start, 4 * count)
-    copy(draft + block_bytes(size, count), address_of(log_weights) + 8 * start, 8 * count)
+        copy(first + 8 * k * piloted, block + 8 * k * count, 8 * piloted)
+        copy(draft + 8 * k * (count - piloted), block + 8 * (k * count + piloted), 8 * (count - piloted))
+    copy(address_of(parents_in(first, size, piloted)), address_of(parents_in(block, size, count)), 4 * piloted)
+    copy(address_of(weights_in(first, size, piloted)), address_of(weights_in(block, size, count)), 4 * piloted * keep)
+    copy(address_of(log_likelihoods_in(first, size, piloted)), address_of(log_likelihoods), 8 * piloted)
 
 
-@lean
+@inline
+def _balance(target: Any, keep: bool, favour: np.ndarray, ratios: np.ndarray) -> None:
+    """Weigh each particle by the model's density over that of the mixture of the pilot and a steered top-up."""
+    block, size, count = target.next_block, target.size, target.next_count
+    parents, carried = parents_in(block, size, count), weights_in(block, size, count)
+    weights, scale = weights_in(target.block, size, target.count), f32(target.count / target.total)
+    for i in range(count):
+        ratios[i] *= favour[parents[i]]
+    for i in range(count if keep else 0):
+        carried[i] = weights[parents[i]] * scale
+    part = f32(target.pilot_count / count)
+    for i in range(count):
+        plain = carried[i] if keep else f32(1)
+        carried[i] = plain / (part + (f32(1) - part) * ratios[i] * plain)
+
+
+@lean_kernel
 def top_up(target: Any, job: Any, scratch: int, sight: Any, result: np.ndarray) -> None:
     """Bring the target to its count: choose parents, move, weigh, estimate."""
     block, size, count, piloted = target.next_block, target.size, target.next_count, target.pilot_count
-    keep = _keeps_weights(target, job) and (piloted > 0 or count == target.count)
+    keep, extra = _keeps_weights(target, job) and (piloted > 0 or count == target.count), count - piloted
     log_weights, weights = view(scratch, (count,), np.float64), weights_in(block, size, count)
-    extra, draft = count - piloted, scratch + block_bytes(0, count) if piloted else block
+    ratios, draft = view(scratch + block_bytes(0, count), (count,), f32), scratch + 2 * block_bytes(0, count)
+    noise, target.width = noise_in(draft, target, extra), 0.0
+    room = draft + draft_bytes(size, len(noise), extra)
     if extra:
-        work = address_of(_log_weights_in(draft, size, extra)) if piloted else scratch
-        _draw(target, job, _TOP_UP, keep, draft, extra, work, sight)
+        normals(job.seed, target.id, target.steps, _TOP_UP, noise.size, noise)
+        if target.widen and piloted and target.seen and not target.fresh and target.count <= job.budget:
+            call_steer(job.run_steer, 0, (target, sight[1], noise, ratios, room))
+        chances = chances_in(room, target.count) if target.width else weights_in(target.block, size, target.count)
+        parents, carried = _tail(parents_in(block, size, count), piloted, np.uint32), _tail(weights, piloted, f32)
+        _choose(target, job, _TOP_UP, keep and not target.width, chances, parents, carried)
+        states = states_in(draft if piloted else block, size, extra)
+        _advance(target, parents, noise, sight, states, _tail(log_weights, piloted, np.float64))
     if piloted:
-        for part, number, start in ((target.pilot_block, piloted, 0), (draft, extra, piloted)):
-            _pour(part, size, number, block, count, start, log_weights)
-    fit, target.total, target.ess = _weigh(target, keep, log_weights, weights)
+        _pool(target, keep, draft, log_weights)
+    if target.width:
+        _balance(target, keep, favour_in(room, target.count), ratios)
+    fit, target.total, target.ess = _weigh(target, keep or target.width > 0, log_weights, weights)
 
     states, widest = states_in(block, size, count), (result.size - MOMENTS) // 2
     target.variance = 0.0

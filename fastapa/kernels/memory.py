@@ -53,3 +53,14 @@ def copy(typing: Any, source: Any, destination: Any, size: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(types.intp, types.intp, types.intp), generate
+
+
+@intrinsic
+def clear(typing: Any, address: Any, size: Any) -> Any:
+    """Set `size` bytes to 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cgutils.memset(builder, builder.inttoptr(arguments[0], cgutils.voidptr_t), arguments[1], 0)
+        return context.get_dummy_value()
+
+    return types.none(types.intp, types.intp), generate

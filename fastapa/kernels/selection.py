@@ -4,6 +4,7 @@ import numpy as np
 from numba import uint32 as u32
 
 from fastapa.kernels.jit import lean
+from fastapa.kernels.scans import LANES, mark_blocks, running_max
 
 
 @lean
@@ -14,14 +15,12 @@ def comb(weights: np.ndarray, total: float, offset: float, count: int, parents: 
     """
     for i in range(count):
         parents[i] = 0
-    edge, scale = offset, count / total
-    for i in range(weights.size - 1):
-        edge += weights[i] * scale
+    scale, blocks = count / total, (weights.size - 1) // LANES
+    edge = mark_blocks(weights, blocks, scale, offset, count, parents)
+    for i in range(blocks * LANES, weights.size - 1):
+        edge += weights[u32(i)] * scale
         parents[u32(min(np.int64(edge), count))] = i + 1
-    parent = u32(0)
-    for i in range(count):
-        parent = max(parent, parents[i])
-        parents[i] = parent
+    running_max(parents, count)
 
 
 @lean

@@ -5,6 +5,7 @@ alone. So a loop's types never depend on a plugin, a call costs what a call in C
 exceptions still propagate. A plain NumPy function is reached through a trampoline into Python.
 """
 
+import functools
 import itertools
 import weakref
 from collections.abc import Callable
@@ -27,6 +28,7 @@ SHARE = (TARGETS, VECTOR, VECTOR)
 MEASURE = (MATRIX, types.float32[::1], VECTOR, VECTOR)
 EXTRACT = (types.float32[:, :, ::1], types.float32[:, :, ::1], VECTOR, types.float32[:, :, ::1])
 
+_addresses: weakref.WeakKeyDictionary[Any, dict[int, tuple[int, Any]]] = weakref.WeakKeyDictionary()
 _tickets = itertools.count(1)
 _plain: weakref.WeakValueDictionary[int, "Handle"] = weakref.WeakValueDictionary()
 
@@ -53,7 +55,7 @@ def name_of(function: Callable[..., Any]) -> str:
     return getattr(function, "__name__", repr(function))
 
 
-def _compiled(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
+def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> int:
     if signature not in dispatcher.overloads:
         try:
             dispatcher.compile(signature)
@@ -62,7 +64,20 @@ def _compiled(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
     result = dispatcher.overloads[signature]
     if result.signature.return_type != types.none:
         raise TypeError(f"{name_of(dispatcher)} returns a value; a plugin writes its result in place")
-    return result
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+def address(dispatcher: Any, signature: tuple[Any, ...]) -> int:
+    """Where a jitted function's code for this signature is, for as long as the function lives."""
+    known = _addresses.setdefault(dispatcher, {})
+    if id(signature) not in known:  # Numba's types are slow to hash. Keeping the signature keeps its id its own.
+        known[id(signature)] = _compile(dispatcher, signature), signature
+    return known[id(signature)][0]
+
+
+@functools.cache
+def _trampoline_to(signature: tuple[Any, ...]) -> int:
+    return _compile(_trampoline, (types.int64, types.Tuple(signature)))
 
 
 class Handle:
@@ -74,11 +89,10 @@ class Handle:
     def __init__(self, function: Callable[..., Any], signature: tuple[Any, ...]) -> None:
         self.function = function
         if is_jitted(function):
-            ticket, self._result = 0, _compiled(function, signature)
+            self.key = address(function, signature), 0
         else:
-            ticket, self._result = next(_tickets), _compiled(_trampoline, (types.int64, types.Tuple(signature)))
-            _plain[ticket] = self
-        self.key = self._result.library.get_pointer_to_function(self._result.fndesc.llvm_func_name), ticket
+            self.key = _trampoline_to(signature), next(_tickets)
+            _plain[self.key[1]] = self
 
 
 def _emit_call(context: Any, builder: Any, address: Any, signature: Any, values: Any) -> None:

@@ -36,7 +36,7 @@ class Targets(NamedTuple):
     last_count: np.ndarray  #: the number of particles in the last step
     priority: np.ndarray  #: the user's priority. The core multiplies shares by it, so most rules ignore it
     measure: np.ndarray  #: what the rule's `measure` made of the last step's particles
-    widen: np.ndarray  #: 0 on entry. Write up to 1 to draw a target's top-up from a wider proposal
+    widen: np.ndarray  #: 0 on entry. With a pilot, write up to 1 to draw the top-up from a wider proposal
     memory: np.ndarray  #: (targets, Rule.memory), 0 for a new target. What is written here is kept
 
 

@@ -7,6 +7,7 @@ import copy
 import json
 import zipfile
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,12 @@ def _state(arrays: Any, given: list[Plugin]) -> dict[str, Any]:
         _split(arrays["spreads"], sizes * arrays["prior_noises"], np.float64),
     )
     members = [
-        Member(*pair, float(priority), Prior(x, w, spread.reshape(len(x), spread.size // len(x))) if fresh else None)
+        Member(
+            pair[0],
+            pair[1],
+            float(priority),
+            Prior(x, w, spread.reshape(len(x), spread.size // len(x))) if fresh else None,
+        )
         for pair, priority, fresh, x, w, spread in zip(
             models, arrays["priority"], records["fresh"], states, weights, spreads, strict=True
         )
@@ -146,7 +152,7 @@ def _state(arrays: Any, given: list[Plugin]) -> dict[str, Any]:
 def read(path: PathLike, plugins: Iterable[Plugin]) -> dict[str, Any]:
     """Read what a filter's `__setstate__` takes."""
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as arrays:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             return _state(arrays, list(plugins))
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from error

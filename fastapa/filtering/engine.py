@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from fastapa.filtering.prior import Prior, scatter
 from fastapa.filtering.stages import pilot, top_up
 from fastapa.filtering.steering import steer
 from fastapa.plugin import calling
+from fastapa.plugin.arrays import data_address
 from fastapa.plugin.contracts import Likelihood, Motion, Rule
 from fastapa.threads import spread
 
@@ -21,6 +22,8 @@ _WORK_FOR_A_THREAD = 4_000  # Particles in a step, and
 _WORK_FOR_A_CALL = 30_000  # in a call, below which another thread costs more than it saves.
 _WORK_BETWEEN_PAUSES = 4_000_000  # Particles, after which the loop returns to let Ctrl-C in.
 _TARGET_COST = 30  # A target's fixed work in a step, in particles.
+_BYTES = np.dtype((np.void, TARGET.itemsize))
+_START = "prior", "prior_noises", "fresh", "surprise", "ess", "variance", "total"
 _FAULTS = {
     Fault.INFINITE: "the observation is infinite; use NaN for a value that was not seen",
     Fault.WIDTH: "the observation has {given} coordinates, and its likelihood takes {takes}",
@@ -45,7 +48,22 @@ class Member:
 def aligned(size: int) -> np.ndarray:
     """Bytes that start on a cache line. The system backs only the pages that get used."""
     raw = np.empty(size + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:size]
+    return raw[-data_address(raw) % 64 :][:size]
+
+
+def _assign(targets: np.ndarray, slots: Any, fields: tuple[str, ...], rows: list[tuple[Any, ...]]) -> None:
+    """Set some fields of some records."""
+    if rows:
+        for field, column in zip(fields, zip(*rows, strict=True), strict=True):
+            targets[field][slots] = column
+
+
+def _hold(targets: np.ndarray, slots: Any, particles: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+    """Point records at copies of their `(states, weights)`, and return the memory that those are in."""
+    held = [np.frombuffer(bytearray(states.tobytes() + weights.tobytes()), np.uint8) for states, weights in particles]
+    rows = [(data_address(block), len(weights)) for block, (_, weights) in zip(held, particles, strict=True)]
+    _assign(targets, slots, ("block", "count"), rows)
+    return held
 
 
 class Engine:
@@ -79,24 +97,33 @@ class Engine:
         key = id(function), id(signature)
         if key not in self._handles:
             self._handles[key] = calling.Handle(function, signature)
-        return *self._handles[key].key, parameters.ctypes.data, parameters.size
+        return *self._handles[key].key, data_address(parameters), parameters.size
 
-    def _enrol(self, target: Any, member: Member) -> None:
-        """Fill in what a record says of the user's models."""
-        motion, likelihood = member.motion, member.likelihood
-        target["size"], target["noises"], target["even_steps"] = motion.size, motion.noises, motion.even_steps
-        target["observed"], target["priority"] = likelihood.size or 0, member.priority
-        target["motion"] = self._call(motion.function, calling.MOVE, motion.parameters)
-        target["likelihood"] = self._call(likelihood.function, calling.WEIGH, likelihood.parameters)
-        if member.prior:
-            target["prior"] = self._call(scatter, calling.MOVE, member.prior.spread)
-            target["prior_noises"] = member.prior.spread.shape[1]
+    def _enrol(self, targets: np.ndarray, slots: Any, members: list[Member]) -> None:
+        """Fill in what records say of the user's models."""
+        models = {
+            (motion, likelihood): (
+                *(motion.size, motion.noises, likelihood.size or 0, motion.even_steps),
+                self._call(motion.function, calling.MOVE, motion.parameters),
+                self._call(likelihood.function, calling.WEIGH, likelihood.parameters),
+            )
+            for motion, likelihood in {(member.motion, member.likelihood) for member in members}
+        }
+        rows = [(*models[member.motion, member.likelihood], member.priority) for member in members]
+        _assign(targets, slots, ("size", "noises", "observed", "even_steps", "motion", "likelihood", "priority"), rows)
+
+    def _start(self, member: Member) -> tuple[Any, ...]:
+        """The fields `_START` of a target that is at its prior, but for the particles."""
+        prior = cast(Prior, member.prior)
+        total = prior.weights.sum(dtype=np.float64)
+        variance = prior.variance(member.likelihood.size or member.motion.dims)
+        return self._call(scatter, calling.MOVE, prior.spread), prior.spread.shape[1], True, 0, 0, variance, total
 
     def block(self, target: Any) -> np.ndarray:
         """The bytes of a target's particles."""
         address, size = int(target["block"]), block_bytes(int(target["size"]), int(target["count"]))
-        space = next(space for space in self.spaces if 0 <= address - space.ctypes.data < space.size)
-        return space[address - space.ctypes.data :][:size]
+        space = next(space for space in self.spaces if 0 <= address - data_address(space) < space.size)
+        return space[address - data_address(space) :][:size]
 
     def particles(self, target: Any) -> tuple[np.ndarray, np.ndarray]:
         """Views of a target's states (size, count) and weights (count,)."""
@@ -104,59 +131,48 @@ class Engine:
         states, weights = block[: 8 * size * count], block[8 * size * count :][: 4 * count]
         return states.view(np.float64).reshape(size, count), weights.view(np.float32)
 
+    def _update_table(self) -> list[np.ndarray]:
+        """Make the records follow the members. Returns the particles of new priors, to which they point."""
+        ids, old = np.fromiter(self.members, np.int64, len(self.members)), self.targets
+        targets, memory = np.zeros(len(ids), TARGET), np.zeros((len(ids), self.rule.memory))
+        if stays := [slot for slot, target in enumerate(self.ids) if target in self.members]:
+            # Ids ascend, so those that stay come first. As bytes, records copy many times faster.
+            targets.view(_BYTES)[: len(stays)], memory[: len(stays)] = old.view(_BYTES)[stays], self.memory[stays]
+        targets["id"], waiting = ids, [target for target in self.waiting if target in self.members]
+        members, slots = [self.members[target] for target in waiting], ids.searchsorted(waiting)
+        self._enrol(targets, slots, members)
+        _assign(targets, slots, _START, [self._start(member) for member in members])
+        priors = [cast(Prior, member.prior) for member in members]
+        held = _hold(targets, slots, [(prior.states, prior.weights) for prior in priors])
+        self.targets, self.memory, self.ids = targets, memory, tuple(self.members)
+        self.waiting.clear()
+        return held
+
     def prepare(self) -> None:
         """Bring the table of targets up to date, and pack their particles into new spaces of the right size."""
-        ids = np.fromiter(self.members, np.int64, len(self.members))
-        targets, memory = np.zeros(len(ids), TARGET), np.zeros((len(ids), self.rule.memory))
-        stays = np.isin(self.targets["id"], ids)
-        slots = ids.searchsorted(self.targets["id"][stays])
-        targets[slots], memory[slots] = self.targets[stays], self.memory[stays]
-        targets["id"] = ids
-        starting = {}
-        for slot in ids.searchsorted([target for target in self.waiting if target in self.members]):
-            target, member = targets[slot], self.members[int(ids[slot])]
-            self._enrol(target, member)
-            if prior := member.prior:
-                starting[slot] = prior
-                target["count"], target["fresh"], target["surprise"] = len(prior.weights), True, 0
-                target["total"], target["ess"] = prior.weights.sum(dtype=np.float64), 0
-                target["variance"] = prior.variance()[: member.likelihood.size or member.motion.dims].sum()
-
-        budget, n = int(self.job["budget"]), len(ids)
-        self.widest = int(targets["size"].max(initial=0))
-        noises = int(max(targets["noises"].max(initial=0), targets["prior_noises"].max(initial=0)))
-        sizes = block_bytes(targets["size"], targets["count"])
-        space = 2 * int(sizes.sum()) + 2 * block_bytes(self.widest, budget) + 256 * n
-        spaces, blocks = [aligned(space), aligned(space)], np.cumsum(sizes) - sizes
-        blocks += spaces[0].ctypes.data
-        old = targets["block"].copy()
-        old[list(starting)] = 0
-        loop.move_blocks(old, blocks, sizes)
-        targets["block"] = blocks
-        self.targets, self.memory, self.spaces, self.ids = targets, memory, spaces, tuple(self.members)
-        for slot, prior in starting.items():
-            states, weights = self.particles(targets[slot])
-            states[:], weights[:] = prior.states, prior.weights
-        self.waiting.clear()
+        self.spaces = [*self.spaces, *self._update_table()]
+        job, targets = self.job, self.targets
+        budget, n, sizes = int(job["budget"]), len(targets), targets["size"]
+        self.widest = int(sizes.max(initial=0))
+        space = 2 * int(block_bytes(sizes, targets["count"]).sum()) + 2 * block_bytes(self.widest, budget) + 256 * n
+        spaces = [aligned(space), aligned(space)]
+        job["top"] = loop.pack(targets, data_address(spaces[0]))
+        job["end"], job["spare"], job["space"] = data_address(spaces[0]) + space, data_address(spaces[1]), space
+        self.spaces, job["priorities"] = spaces, targets["priority"].sum()
 
         # A NumPy plugin holds the GIL, so more threads would only queue for it.
-        plain = targets["motion"][:, 1].any() or targets["likelihood"][:, 1].any() or self.job["measure"][1]
+        plain = any(handle.key[1] for (_, kind), handle in self._handles.items() if kind != id(calling.SHARE))
         self.workers = 1 if plain else max(min(self.threads, n, budget // _WORK_FOR_A_THREAD), 1)
         self.step_work = (budget + _TARGET_COST * n) * (1 + self.widest // 4) * (20 if plain else 1)
-        draft = layout.draft_bytes.py_func(self.widest, noises, budget)
+        noises = int(np.maximum(targets["noises"], targets["prior_noises"]).max(initial=0))
         scratch = layout.scratch_bytes(self.widest, noises, budget)
-        self._work = aligned(self.workers * scratch), aligned(draft + 512 * n)
-        job = self.job
-        job["scratch"], job["scratch_bytes"], job["pilots"] = (
-            self._work[0].ctypes.data,
-            scratch,
-            self._work[1].ctypes.data,
-        )
-        job["top"], job["end"] = spaces[0].ctypes.data + sizes.sum(), spaces[0].ctypes.data + space
-        job["spare"], job["space"], job["priorities"] = spaces[1].ctypes.data, space, targets["priority"].sum()
+        pilots = layout.draft_bytes.py_func(self.widest, noises, budget) + 512 * n
+        self._work = aligned(self.workers * scratch), aligned(pilots)
+        job["scratch"], job["pilots"], job["scratch_bytes"] = *map(data_address, self._work), scratch
         self._drafts, self._counters = np.zeros(n, TARGET), np.zeros(loop.COUNTERS, np.int64)
         ledger = np.zeros(n * (loop.FACTS + self.rule.memory))
-        self._arrays = self._jobs, self.targets, self.memory, self._drafts, ledger, self._counters
+        arrays = self._jobs, self.targets, self.memory, self._drafts, ledger, self._counters
+        self._loop = functools.partial(loop.entry(), *arrays)
         self.ready = budget >= LEAST_COUNT * n
 
     def state(self) -> dict[str, Any]:
@@ -183,25 +199,25 @@ class Engine:
         """Take up a `state` in a new engine."""
         self.members = dict(zip(map(int, state["records"]["id"]), state["members"], strict=True))
         self.targets, self.memory = np.zeros(len(self.members), TARGET), state["memory"]
+        self.ids, members = tuple(self.members), state["members"]
+        self._enrol(self.targets, slice(None), members)
+        fresh = [slot for slot, member in enumerate(members) if member.prior]
+        _assign(self.targets, fresh, _START, [self._start(members[slot]) for slot in fresh])
         for name, values in state["records"].items():
             self.targets[name] = values
-        for target, member in zip(self.targets, state["members"], strict=True):
-            self._enrol(target, member)
+        self.spaces = _hold(self.targets, slice(None), list(zip(state["states"], state["weights"], strict=True)))
         self.job["clock"] = state["clock"]
         self.prepare()
-        for target, *saved in zip(self.targets, state["states"], state["weights"], strict=True):
-            states, weights = self.particles(target)
-            states[:], weights[:] = saved
 
     def keep_steps_in(self, space: np.ndarray) -> None:
         """Until the next `prepare`, put each new block after the last in `space`, and overwrite none."""
-        self.job["top"], self.job["end"], self.job["spare"] = space.ctypes.data, space.ctypes.data + space.size, 0
+        self.job["top"], self.job["end"], self.job["spare"] = data_address(space), data_address(space) + space.size, 0
 
     def snapshot(self) -> Callable[[], None]:
         """Return a function that undoes every step taken from now on."""
         job = self.job
-        space = next(space for space in self.spaces if space.ctypes.data + space.size == job["end"])
-        arrays = self._jobs, self.targets, self.memory, space[: job["top"] - space.ctypes.data]
+        space = next(space for space in self.spaces if data_address(space) + space.size == job["end"])
+        arrays = self._jobs, self.targets, self.memory, space[: job["top"] - data_address(space)]
         attributes, copies = vars(self).copy(), [array.view(np.uint8).copy() for array in arrays]
 
         def undo() -> None:
@@ -213,13 +229,13 @@ class Engine:
 
     def _together(self, arguments: tuple[Any, ...], thread: int) -> int:
         try:
-            return loop.advance(*self._arrays, *arguments, thread, self.workers)
+            return self._loop(*arguments, thread, self.workers)
         finally:
             self._counters[loop.CLOSED] = 1
 
     def _advance(self, rows: tuple[np.ndarray, ...], absolute: bool, steps: tuple[int, int]) -> int:
         if self.workers == 1 or (steps[1] - steps[0]) * self.step_work < _WORK_FOR_A_CALL:
-            return loop.advance(*self._arrays, rows, absolute, steps, 0, 1)
+            return self._loop(rows, absolute, steps, 0, 1)
         try:
             together = functools.partial(self._together, (rows, absolute, steps))
             return spread(together, range(self.workers), self.workers)[0]

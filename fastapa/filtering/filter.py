@@ -21,7 +21,6 @@ from fastapa.threads import thread_count
 
 MOST_PARTICLES = 100_000_000
 MOST_TARGETS = 1_000_000
-_ONE = np.ones(1)
 
 
 class ParticleFilter:
@@ -181,7 +180,7 @@ class ParticleFilter:
             results = np.empty((n, MOMENTS + 2 * engine.widest))
             if n:
                 seen = inputs.observation_rows(observation, (n,), f"({n} targets, coordinates)")
-                timing = _ONE if type(dt) is float and dt == 1 else inputs.per_row(dt, "dt", (n,), vector=False)
+                timing = inputs.per_row(dt, "dt", (n,), vector=False)
                 controls = NO_CONTROL if control is None else inputs.per_row(control, "control", (n,), vector=True)
                 engine.advance((starts, slots, seen, timing, controls, results), False, 0, 1)
             return Estimate(results, ids)

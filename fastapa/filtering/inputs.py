@@ -46,6 +46,8 @@ def slots_of(ids: Any, known: np.ndarray) -> np.ndarray:
 def observation_rows(value: Any, lead: tuple[int | None, ...], layout: str) -> np.ndarray:
     """Observations of shape `(*lead, coordinates)`. An axis of one target, or of one coordinate, may be left out."""
     array = given = floats(value, "the observations")
+    if array.shape[:-1] == lead and array.size:
+        return array
     if array.ndim < len(lead) and lead[-1] == 1:
         array = array[..., None]
     if array.ndim == len(lead):
@@ -63,6 +65,8 @@ def per_row(value: Any, what: str, lead: tuple[int, ...], vector: bool, by_step:
 
     The leading axes given are the first of `lead`, so one value for each step serves all of that step's targets.
     """
+    if type(value) is float and not vector and abs(value) < np.inf:
+        return np.array([value])
     array = given = numbers(value, what)
     if vector and (array.ndim == 0 or (array.ndim == 1 and by_step and len(array) == lead[0])):
         array = array[..., None]

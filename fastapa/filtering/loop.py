@@ -1,15 +1,27 @@
 """The compiled loop over steps: pilot, allocate, top up."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
-from fastapa.filtering.layout import LEAST_COUNT, Fault, block_bytes, call_stage, draft_bytes, parameters_of
+from fastapa.filtering.layout import (
+    JOB,
+    LEAST_COUNT,
+    TARGET,
+    Fault,
+    block_bytes,
+    call_stage,
+    draft_bytes,
+    parameters_of,
+)
 from fastapa.kernels import atomic
 from fastapa.kernels.jit import inline, lean, lean_kernel
 from fastapa.kernels.memory import address_of, copy, view
 from fastapa.kernels.shares import round_shares
-from fastapa.plugin.calling import call_rule
+from fastapa.plugin.calling import MATRIX, VECTOR, call_rule
 from fastapa.plugin.contracts import Targets
 
 FACTS = 9
@@ -18,6 +30,10 @@ FACTS = 9
 CLAIMED, OFFERED, FINISHED, CLOSED, _STAGE, _FIRST_TASK, _FIRST_ROW, _BITE = 0, 8, 16, 24, 9, 10, 11, 12
 COUNTERS = 32
 _EVEN_TO = 1e-4  # Steps this close count as even: dates as seconds have only so many digits.
+_TARGET, _WHOLE = numba.from_dtype(TARGET), numba.int64[::1]
+_ROWS = numba.types.Tuple((_WHOLE, _WHOLE, MATRIX, VECTOR, MATRIX, MATRIX))
+_ENGINE = numba.from_dtype(JOB)[::1], _TARGET[::1], MATRIX, _TARGET[::1], VECTOR, _WHOLE
+_SIGNATURE = *_ENGINE, _ROWS, numba.boolean, numba.types.UniTuple(numba.int64, 2), numba.int64, numba.int64
 
 
 class Rows(NamedTuple):
@@ -84,20 +100,19 @@ def _make_room(job: Any, targets: np.ndarray, need: int, everyone: bool) -> bool
     if not job.spare or 3 * kept // 2 + need > job.space:
         return False
     job.top, job.end, job.spare = job.spare, job.spare + job.space, job.end - job.space
-    for slot in range(0 if everyone else targets.size):
-        target = targets[slot]
-        size = block_bytes(target.size, target.count)
-        copy(target.block, job.top, size)
-        target.block, job.top = job.top, job.top + size
+    if not everyone:
+        job.top = pack(targets, job.top)
     return True
 
 
 @lean_kernel
-def move_blocks(sources: np.ndarray, destinations: np.ndarray, sizes: np.ndarray) -> None:
-    """Copy blocks between addresses, but for those whose source is 0."""
-    for i in range(sizes.size):
-        if sources[i]:
-            copy(sources[i], destinations[i], sizes[i])
+def pack(targets: np.ndarray, top: int) -> int:
+    """Move the states and weights of all targets to `top` and on, and return where they end."""
+    for slot in range(targets.size):
+        target = targets[slot]
+        copy(target.block, top, (8 * target.size + 4) * target.count)
+        target.block, top = top, top + block_bytes(target.size, target.count)
+    return top
 
 
 @lean
@@ -208,7 +223,7 @@ def advance(
     steps: tuple[int, int],
     thread: int,
     threads: int,
-) -> int:
+) -> Any:
     """Take the steps `range(*steps)` of `Rows(*given)`, and return a `Fault`. A step is taken whole or not at all.
 
     Thread 0 leads. Any others that call in help with each stage until `counters[CLOSED]` is set. The leader
@@ -268,3 +283,9 @@ def advance(
             for k in range(memory.shape[1]):
                 memory[slot, k] = kept[i, k]
     return 0
+
+
+@functools.cache
+def entry() -> Callable[..., int]:
+    """`advance` without Numba's choice among types, which costs as much as a small step. It checks no layout."""
+    return advance.compile(_SIGNATURE)

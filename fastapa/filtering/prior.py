@@ -26,9 +26,12 @@ class Prior:
             (len(states), self.spread.shape[1])
         ) @ self.spread.T, weights / weights.sum()
 
-    def variance(self) -> np.ndarray:
-        offsets = self.states - np.average(self.states, axis=1, weights=self.weights)[:, None]
-        return np.average(offsets**2, axis=1, weights=self.weights) + (self.spread**2).sum(1)
+    def variance(self, components: int | None) -> float:
+        """The summed variance of the first components."""
+        spread, among = self.spread[:components], 0.0
+        if len(self.weights) > 1:
+            among = np.atleast_2d(np.cov(self.states[:components], aweights=self.weights, ddof=0)).trace()
+        return float(np.vdot(spread, spread) + among)
 
 
 @lean_kernel
@@ -56,17 +59,20 @@ def make_prior(size: int, state: Any, sd: Any, covariance: Any, weights: Any) ->
     if sd is not None and covariance is not None:
         raise ValueError("give the prior an sd or a covariance, not both")
     if covariance is not None:
-        spread = square_root(covariance, "the prior's covariance")
+        spread = np.ascontiguousarray(square_root(covariance, "the prior's covariance"))
         if len(spread) != size:
             raise ValueError(f"the prior's covariance must have shape ({size}, {size}); got {spread.shape}")
     elif sd is not None:
         deviations = numbers(sd, "the prior's sd", least=0).ravel()
         if len(deviations) not in (1, size):
             raise ValueError(f"the prior's sd must be one number, or {size}; got {len(deviations)}")
-        spread = np.eye(size) * deviations
+        spread = np.zeros((size, size))
+        spread.flat[:: size + 1] = deviations
     else:
         spread = np.empty((size, 0))
-    shares = np.ones(len(states)) if weights is None else numbers(weights, "the prior's weights", least=0)
+    if weights is None:
+        return Prior(states.T.copy(), np.ones(len(states), np.float32), spread)
+    shares = numbers(weights, "the prior's weights", least=0)
     if shares.shape != (len(states),) or not shares.any():
         raise ValueError(f"the prior's weights must be {len(states)} numbers, one for each sample, and not all 0")
-    return Prior(states.T.copy(), (shares / shares.max()).astype(np.float32), np.ascontiguousarray(spread))
+    return Prior(states.T.copy(), (shares / shares.max()).astype(np.float32), spread)

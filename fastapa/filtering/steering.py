@@ -38,7 +38,7 @@ _LEAST_FAVOUR, _MOST_RATIO = -30.0, f32(40)  # Logarithms that keep float32 prod
 
 @inline
 def _fit(target: Any, slopes: np.ndarray, centre: np.ndarray, work: int) -> float:
-    """Find slopes such that a weight of `exp(slopes @ state)` moves the pilot as far as it should go; return how far."""
+    """Find how far the pilot should move, and slopes such that a weight of `exp(slopes @ state)` does that."""
     draft, n = target.pilot_block, target.pilot_count
     fits, depths = log_likelihoods_in(draft, target.size, n), view(work, (n,), np.float64)
     top = peak(fits)

@@ -9,7 +9,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_system_yield = ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+if sys.platform == "win32":
+    _system_yield = ctypes.windll.kernel32.SwitchToThread
+else:
+    _system_yield = ctypes.CDLL(None).sched_yield
 binding.add_symbol("fastapa_yield", ctypes.cast(_system_yield, ctypes.c_void_p).value)
 
 

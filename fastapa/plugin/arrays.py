@@ -1,5 +1,6 @@
 """Turning what users pass into the one kind of array that compiled code takes."""
 
+import ctypes
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ def floats(value: Any, what: str) -> np.ndarray:
     if type(value) is np.ndarray and value.dtype is _FLOAT and value.flags.carray:
         return value
     try:
-        masked = np.ma.asarray(value) if isinstance(value, np.ma.MaskedArray | list | tuple) else np.asarray(value)
-        if masked.dtype.kind not in "biufO":
-            raise TypeError(f"it holds {masked.dtype}")
-        return np.array(np.ma.filled(masked.astype(np.float64), np.nan), order="C")
+        parts = value if isinstance(value, list | tuple) else (value,)
+        masked = any(hasattr(kind, "filled") for kind in set(map(type, parts)))
+        array = np.ma.asarray(value) if masked else np.asarray(value)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"it holds {array.dtype}")
+        return np.array(np.ma.filled(array.astype(np.float64), np.nan) if masked else array, np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{what} must be an array of real numbers: {error}") from error
 
@@ -23,10 +26,16 @@ def floats(value: Any, what: str) -> np.ndarray:
 def numbers(value: Any, what: str, least: float = -np.inf) -> np.ndarray:
     """As `floats`, where every value must be finite, and at least `least`."""
     array = floats(value, what)
-    if not (good := np.isfinite(array) & (array >= least)).all():
+    good = np.isfinite(array) if least == -np.inf else np.isfinite(array) & (array >= least)
+    if np.count_nonzero(good) < good.size:
         bound = f" and at least {least:g}" if least > -np.inf else ""
         raise ValueError(f"{what} must be finite{bound}; got {array[~good].flat[0]}")
     return array
+
+
+def data_address(array: np.ndarray) -> int:
+    """The byte address of a writable array's first element. `array.ctypes` takes three times as long."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(array.data)) if array.size else 0
 
 
 def square_root(covariance: Any, what: str) -> np.ndarray:

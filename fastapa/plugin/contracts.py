@@ -87,7 +87,7 @@ class Plugin:
 
     def _check_count(self, field: str, least: int) -> None:
         value = getattr(self, field)
-        if not isinstance(value, numbers.Integral) or not least <= value <= MOST_COMPONENTS:
+        if not isinstance(value, numbers.Integral) or not least <= int(value) <= MOST_COMPONENTS:
             raise ValueError(
                 f"a {self.noun}'s {field} must be a whole number from {least} to {MOST_COMPONENTS}; got {value!r}"
             )

@@ -14,8 +14,6 @@ from fastapa.plugin.arrays import floats
 from fastapa.plugin.contracts import Rule
 from fastapa.plugin.registry import factory_of
 
-_REFUSED = 1.0  # How much worse than the start settings count, if the rule refuses them.
-
 
 class Tuning(NamedTuple):
     """The best rule and its settings, with its loss and that of the start, both on seeds that the search never saw."""
@@ -61,6 +59,7 @@ def tune(
     truth: Any = None,
     *,
     start: Mapping[str, float] | None = None,
+    loss: Callable[[Estimate], float] | None = None,
     repeats: int = 4,
     seed: int = 0,
     **run: Any,
@@ -74,6 +73,7 @@ def tune(
         truth: the first components of the true states, such as the positions; NaN where unknown. Without it, the
             rule is tuned to predict the observations.
         start: the settings to tune, each above 0. By default, all whose default is such a float.
+        loss: `loss(history)` is a figure of your own to minimise, such as the share lost, in place of `truth`.
         repeats: how many seeds each candidate runs with. All candidates get the same ones.
         seed: the first of those seeds.
         run: other keywords for `ParticleFilter.run`, such as `times=`.
@@ -85,6 +85,8 @@ def tune(
         raise ValueError("the rule has no setting whose default is a float above 0; name those to tune in start=")
     if repeats < 1:
         raise ValueError(f"repeats must be at least 1; got {repeats!r}")
+    if loss and truth is not None:
+        raise ValueError("give the truth or a loss, not both")
     known = None if truth is None else floats(truth, "truth")
     searching, checking = range(seed, seed + repeats), range(seed + repeats, seed + 3 * repeats)
 
@@ -95,15 +97,18 @@ def tune(
             if trial._engine.rule is not candidate:
                 raise TypeError("build(rule) must pass the rule to the filter, as allocation=rule")
             trial.seed = each
-            parts.append(_misses(trial.run(observations, **run), known))
+            history = trial.run(observations, **run)
+            parts.append(np.ravel(loss(history)) if loss else _misses(history, known))
         return np.concatenate(parts)
 
     usual = factory(**first)
     at_first = misses(usual, searching)
-    mean = _soften(at_first, known is not None)
-    refused = mean(at_first) + _REFUSED
+    mean = (lambda values: float(values.mean())) if loss else _soften(at_first, known is not None)
+    if not math.isfinite(worst := mean(at_first)):
+        raise ValueError(f"the loss must be a finite number; at the start it is {worst}")
+    worst += abs(worst) + 1  # What settings count for, if the rule refuses them.
 
-    def loss(parameters: Mapping[str, float], seeds: range, otherwise: float) -> float:
+    def score(parameters: Mapping[str, float], seeds: range, otherwise: float) -> float:
         try:
             return mean(misses(factory(**parameters), seeds))
         except ValueError:  # Out of the rule's range, or so extreme that its shares overflow.
@@ -112,11 +117,11 @@ def tune(
     tried: list[tuple[float, dict[str, float]]] = []
 
     def search(**parameters: float) -> float:
-        tried.append((loss(parameters, searching, refused), parameters))
+        tried.append((score(parameters, searching, worst), parameters))
         return tried[-1][0]
 
     best, least = minimise(search, first)
-    if least == refused:  # The optimum is at the edge of the rule's range, and the last move overstepped it.
+    if least == worst:  # The optimum is at the edge of the rule's range, and the last move overstepped it.
         best = min(tried, key=lambda pair: pair[0])[1]
-    before, after = mean(misses(usual, checking)), loss(best, checking, math.inf)
+    before, after = mean(misses(usual, checking)), score(best, checking, math.inf)
     return Tuning(factory(**best), best, after, before) if after < before else Tuning(usual, first, before, before)

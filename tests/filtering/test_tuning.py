@@ -38,6 +38,11 @@ def test_finds_the_known_optimum(recorded, scale):
     assert result.loss < result.start_loss - 0.05
 
 
+def test_minimises_a_loss_of_the_users():
+    result = tuned(tilted, alike(), None, loss=lambda history: (history.counts[0, 1] - 36) ** 2, repeats=1)
+    assert result.parameters["ratio"] == pytest.approx(3, rel=0.1)
+
+
 def test_is_repeatable_and_skips_unknown_truth():
     trial = alike()
     truth = trial.truth.copy()
@@ -77,6 +82,8 @@ def test_mistakes_are_explained():
         tuned("ess", trial, trial.truth[1:])
     with pytest.raises(ValueError, match="nothing to tune to"):
         tuned("ess", trial, np.nan * trial.truth)
+    with pytest.raises(ValueError, match="must be a finite number"):
+        tuned("ess", trial, None, loss=lambda history: np.nan)
     with pytest.raises(TypeError, match="as a name, or as a factory"):
         tuned(tilted(), trial, None)
     with pytest.raises(TypeError, match="must pass the rule"):

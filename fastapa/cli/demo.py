@@ -20,14 +20,15 @@ def command(seed: int) -> None:
     Writes demo.mp4 and demo-tracks.txt in the current folder.
     """
     began = time.perf_counter()
-    click.echo("Drawing and tracking the scene. The first run after installing also compiles the tracker.", err=True)
+    from fastapa.cli.compiling import announcing_compiling
     from fastapa.cli.demo_scene import Scene
     from fastapa.cli.demo_score import Examiner
     from fastapa.cli.recording import record
 
     scene = Scene(seed)
-    examiner = Examiner(scene)
-    record(scene, 1, None, examiner, _OUTPUTS, threads=None, progress=True)
+    with announcing_compiling():
+        examiner = Examiner(scene)
+        record(scene, 1, None, examiner, _OUTPUTS, threads=None, progress=True)
     frames, targets, _ = scene.boxes.shape
     click.echo(
         f"Tracked {targets} identical ladybirds through {frames} frames, from their first boxes alone.\n"

@@ -38,7 +38,8 @@ class Scene(Video):
     """Each ladybird walks round an ellipse of its own, drawn at random."""
 
     def __init__(self, seed: int, layout: Layout = LAYOUT) -> None:
-        self.path, self.rate, self.length = Path("the demo"), 30.0, layout.frames
+        self.path, self.length = Path("the demo"), layout.frames
+        self.rate = self.playing_rate = 30.0
         self._seed, self._layout, rng = seed, layout, np.random.default_rng(seed)
         walks: list[np.ndarray] = []
         while len(walks) < layout.ladybirds:

@@ -49,7 +49,7 @@ def record(
         with contextlib.ExitStack() as stack:
             tracks_file = stack.enter_context(growing(working.tracks))
             table_file = working.table and stack.enter_context(growing(working.table))
-            writer = working.render and stack.enter_context(growing_video(working.render, video.rate, threads))
+            writer = working.render and stack.enter_context(growing_video(working.render, video.playing_rate, threads))
             frames = stack.enter_context(contextlib.closing(video.frames(start, end, threads)))
             total = video.expected_frames(start, end)
             bar = stack.enter_context(_Bar(total=total, unit="frame", disable=None if progress else True, leave=False))
@@ -61,7 +61,7 @@ def record(
                     if table_file:
                         table_file.add(table.rows(frame, tracks))
                     if writer:
-                        writer.write(renderer.draw(frame.image, tracks), frame.time)
+                        writer.write(renderer.draw(frame.image, tracks), frame.time * video.rate / video.playing_rate)
                     if working.plot:
                         plot.add(frame, tracks)
                     bar.update()

@@ -52,29 +52,28 @@ class Request:
 
 def track_request(request: Request, *, threads: int | None, progress: bool = False) -> str:
     """Track one video, write its outputs, and return a line that says so."""
+    from fastapa.cli.compiling import announcing_compiling
     from fastapa.cli.following import Follower
     from fastapa.cli.recording import record
     from fastapa.video import VideoTracker
 
     began = time.perf_counter()
     video, first = _open(request)
+    starts = _starts(request, first)
     chosen = {name: value for name in ("budget", "allocation", "channels") if (value := getattr(request, name))}
-    tracker = VideoTracker(seed=request.seed, threads=threads, **chosen)
     finder = None
     if request.find:
         from fastapa.cli.finding import Finder
 
         finder = Finder(request.find, request.find_above, threads)
-    follower = Follower(tracker, _starts(request, first), finder)
-    last = record(video, first.number, request.end, follower, request.outputs, threads, progress)
+    with announcing_compiling() if progress else contextlib.nullcontext():
+        follower = Follower(VideoTracker(seed=request.seed, threads=threads, **chosen), starts, finder)
+        last = record(video, first.number, request.end, follower, request.outputs, threads, progress)
     if follower.waiting:
         late = _some([start.target for start in follower.waiting])
         warnings.warn(f"{request.video}: not tracked, since they start after frame {last}: {late}", stacklevel=1)
-    frames, seconds = last - first.number + 1, time.perf_counter() - began
-    targets = f"{follower.started} target{'s' * (follower.started != 1)}"
-    return (
-        f"Tracked {targets} through {frames} frames in {seconds:.1f} s: {', '.join(map(str, request.outputs.paths()))}"
-    )
+    work = f"{_counted(follower.started, 'target')} through {_counted(last - first.number + 1, 'frame')}"
+    return f"Tracked {work} in {time.perf_counter() - began:.1f} s: {', '.join(map(str, request.outputs.paths()))}"
 
 
 def with_selection(request: Request) -> Request:
@@ -143,6 +142,10 @@ def _starts(request: Request, first: "Frame") -> list["Start"]:
         if not (-width < left < columns and -height < top < rows):
             raise ValueError(f"{start}: its box is wholly outside the frame, which is {columns} × {rows}")
     return starts
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"
 
 
 def _some(ids: list[int], most: int = 10) -> str:

@@ -15,7 +15,8 @@ import av.filter
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from fastapa.io.video_source import DEPTH_SAMPLES, USUAL_RATE, CutShort, Frame, Part, Video, grey_levels
+from fastapa.io.video_depth import DEPTH_SAMPLES, GreyScale
+from fastapa.io.video_source import USUAL_RATE, CutShort, Frame, Part, Video
 from fastapa.kernels.pixels import as_pixels
 
 MOST_PIXELS = 16384 * 8192
@@ -32,12 +33,12 @@ class VideoFile(Video):
         with self._open() as (container, stream):
             if stream.codec_context.width * stream.codec_context.height > MOST_PIXELS:
                 raise ValueError(f"the frames of {path} are too large; the limit is {MOST_PIXELS:,} pixels")
-            self._stamp_rate = _usual_rate(container, stream)
-            self.rate = rate or self._stamp_rate
-            self.length = stream.frames or round((container.duration or 0) / av.time_base * self._stamp_rate) or None
+            self.playing_rate = _usual_rate(container, stream)
+            self.rate = rate or self.playing_rate
+            self.length = stream.frames or round((container.duration or 0) / av.time_base * self.playing_rate) or None
             self._lacks_its_end = _promised_size(path, stream) > path.stat().st_size
-            deep = (stream.codec_context.pix_fmt or "").startswith("gray16")
-            self._levels = grey_levels(_grey_samples(container, stream)) if deep else None
+            deep = (stream.codec_context.pix_fmt or "").startswith("gray1")
+            self._levels = GreyScale(_grey_samples(container, stream)) if deep else None
 
     @contextlib.contextmanager
     def _open(self, threads: int = 1) -> Iterator[tuple[Any, Any]]:
@@ -64,7 +65,7 @@ class VideoFile(Video):
             packets = container.demux(stream)
             for _ in itertools.islice(packets, skipped):
                 yield None
-            decoder, clock = _Decoder(packets, stream), _Clock(self._stamp_rate * float(stream.time_base), number)
+            decoder, clock = _Decoder(packets, stream), _Clock(self.playing_rate * float(stream.time_base), number)
             convert, uncounted = None, 0
             for picture, lost in decoder:
                 stamp = _stamp(picture, container)
@@ -105,7 +106,7 @@ class VideoFile(Video):
                 if origin is None and not packet.is_keyframe:
                     break
                 origin = packet.pts if origin is None else origin
-                stamped = (packet.pts - origin) * float(stream.time_base) * self._stamp_rate
+                stamped = (packet.pts - origin) * float(stream.time_base) * self.playing_rate
                 if count and packet.is_keyframe and following.pts > packet.pts and abs(stamped - count) < 0.25:
                     found = (index, count)
                 count += 1
@@ -214,7 +215,7 @@ def _grey_samples(container: Any, stream: Any) -> Iterator[np.ndarray]:
             yield next(container.decode(stream)).to_ndarray(format="gray16le", threads=1)
 
 
-def _converter(first: Any, levels: np.ndarray | None) -> Callable[[Any], np.ndarray]:
+def _converter(first: Any, levels: GreyScale | None) -> Callable[[Any], np.ndarray]:
     """Return the function that turns a picture into upright RGB. As in a player, the first sets the size."""
     resizer, size_and_format = VideoReformatter(), (first.width, first.height, first.format.name)
     # A filter graph reuses its buffers. `reformat` maps fresh memory for each frame, at four times the cost.
@@ -231,8 +232,8 @@ def _converter(first: Any, levels: np.ndarray | None) -> Callable[[Any], np.ndar
 
     def convert(picture: Any) -> np.ndarray:
         graph.push(resizer.reformat(picture, *size_and_format, threads=1))
-        image: Any = graph.vpull().to_ndarray()
-        return as_pixels(image if levels is None else levels[image])
+        image = graph.vpull().to_ndarray()
+        return as_pixels(image if levels is None else levels(image))
 
     return convert
 

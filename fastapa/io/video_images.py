@@ -8,11 +8,12 @@ import numpy as np
 from PIL import Image
 
 from fastapa.io.images import list_images, read_image
-from fastapa.io.video_source import DEPTH_SAMPLES, USUAL_RATE, CutShort, Frame, Part, Video, grey_levels
+from fastapa.io.video_depth import DEPTH_SAMPLES, GreyScale
+from fastapa.io.video_source import USUAL_RATE, CutShort, Frame, Part, Video
 from fastapa.kernels.pixels import as_pixels
 
 _DEEP_FORMATS = ("PNG", "TIFF", "PPM")
-_DEEP_GREY = ("I", "I;16", "I;16B", "I;16L", "I;16N")
+_DEEP_GREY = ("F", "I", "I;16", "I;16B", "I;16L", "I;16N")
 
 
 class ImageSequence(Video):
@@ -24,7 +25,7 @@ class ImageSequence(Video):
         self.length = len(self._files) or _page_count(path)
         with self._pages() as page:
             spread = np.unique(np.linspace(0, self.length - 1, DEPTH_SAMPLES).astype(int)).tolist()
-            self._levels = grey_levels(grey for index in spread if (grey := _deep_grey(page, index)) is not None)
+            self._levels = GreyScale(grey for index in spread if (grey := _deep_grey(page, index)) is not None)
 
     @contextlib.contextmanager
     def _pages(self) -> Iterator[Callable[[int], contextlib.AbstractContextManager[Image.Image]]]:
@@ -65,7 +66,7 @@ class ImageSequence(Video):
     def _image(self, page: Callable, index: int) -> np.ndarray:
         grey = _deep_grey(page, index)
         if grey is not None:
-            return as_pixels(self._levels[grey])
+            return as_pixels(self._levels(grey))
         if self._files:
             return read_image(self._files[index])
         with page(index) as image:
@@ -81,8 +82,8 @@ def _page_count(path: Path) -> int:
 
 
 def _deep_grey(page: Callable, index: int) -> np.ndarray | None:
-    """The values of a 16-bit grey image. None for any other, also a damaged one: the usual reader reports that."""
+    """The values of a deep grey image. None for any other, also a damaged one: the usual reader reports that."""
     with contextlib.suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError), page(index) as image:
         if image.mode in _DEEP_GREY:
-            return np.asarray(image).clip(0, 2**16 - 1)
+            return np.asarray(image)
     return None

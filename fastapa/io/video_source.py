@@ -3,7 +3,7 @@
 import contextlib
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
@@ -18,9 +18,6 @@ Moment = int | timedelta
 """A frame's number, counted from 1, or a time after the first frame."""
 USUAL_RATE = 25.0
 """Frames a second of a video that has no clock of its own."""
-DEPTH_SAMPLES = 8
-"""How many frames, spread over a 16-bit video, tell how many of the bits its camera uses."""
-_SENSOR_BITS = (8, 10, 12, 14, 16)
 _FRAMES_AHEAD = 3
 _SAME_TIME = 1e-4  # Seconds.
 
@@ -67,6 +64,8 @@ class Video(ABC):
     path: Path
     rate: float
     """The usual number of frames a second."""
+    playing_rate: float = USUAL_RATE
+    """The frames that a player shows in a second. In slow motion or a time lapse it differs from `rate`."""
     length: int | None
     """The number of frames that the video claims to have: good for a progress bar and nothing else."""
 
@@ -109,10 +108,3 @@ def _ahead(items: Iterator[Any]) -> Generator[Any, None, None]:
             yield item
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def grey_levels(samples: Iterable[np.ndarray]) -> np.ndarray:
-    """The 8-bit level of each 16-bit value. Scientific cameras fill only the low 10, 12 or 14 bits."""
-    brightest = max((int(sample.max()) for sample in samples), default=0) or 2**16 - 1
-    white = next(2**bits - 1 for bits in _SENSOR_BITS if brightest < 2**bits)
-    return np.rint(np.minimum(np.arange(2**16) / white, 1) * 255).astype(np.uint8)

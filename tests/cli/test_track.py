@@ -110,6 +110,12 @@ def test_uneven_frames_give_true_times_and_speeds():
     assert np.mean([float(row["speed"]) for row in rows[-6:]]) == pytest.approx(50, rel=0.15)
 
 
+def test_a_time_lapse_has_true_times_but_its_rendering_plays_as_the_video_does():
+    track("a.mp4", *BOXES, "--fps", 0.01, "--table", "t.csv", "--render", "r.mp4")
+    assert Path("t.csv").read_text().splitlines()[-1].startswith("40,3900.0")
+    assert list(open_video("r.mp4").frames())[-1].time == pytest.approx(39 / 25)
+
+
 def test_a_hidden_target_has_conf_zero_and_one_that_left_has_no_rows():
     ground = FRAMES[0].copy()
     ground[10:45] = ground[10:45, ::-1][:, :80].repeat(2, 1)

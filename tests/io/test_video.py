@@ -157,6 +157,19 @@ def test_sixteen_bit_frames_share_one_scale(tmp_path, kind, bits):
     np.testing.assert_array_equal([frame.image for frame in open_video(path).frames()], np.stack([grey] * 3, -1))
 
 
+@pytest.mark.parametrize(
+    ("kind", "black", "step"),
+    [(np.uint16, 29_000, 4), (np.uint16, 0, 4), (np.float32, 0, 7.5), (np.float32, 0, 1 / 255), (np.float32, 36, 0.01)],
+)
+def test_a_faint_stack_keeps_its_contrast_despite_a_hot_pixel(tmp_path, kind, black, step):
+    ramp = np.tile(np.arange(256).repeat(2), (4, 1))
+    pages = np.array([black + step * ramp, black + step * (ramp // 2)], kind)
+    pages[0, 0, 0] = 65535
+    Image.fromarray(pages[0]).save(tmp_path / "a.tif", save_all=True, append_images=[Image.fromarray(pages[1])])
+    first, second = (frame.image[-1, :, 0].astype(int) for frame in open_video(tmp_path / "a.tif").frames())
+    assert len(set(first)) > 100 and (np.diff(first) >= 0).all() and second[-1] == first[254]
+
+
 def test_only_the_named_local_file_is_ever_read(tmp_path):
     write_clip(tmp_path / "other.ts", numbered(5))
     Image.new("RGB", (16, 16)).save(tmp_path / "1.png")

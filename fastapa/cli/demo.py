@@ -20,13 +20,13 @@ def command(seed: int) -> None:
     Writes demo.mp4 and demo-tracks.txt in the current folder.
     """
     began = time.perf_counter()
-    from fastapa.cli.compiling import announcing_compiling
+    from fastapa.cli.compiling import easing_a_first_run
     from fastapa.cli.demo_scene import Scene
     from fastapa.cli.demo_score import Examiner
     from fastapa.cli.recording import record
 
     scene = Scene(seed)
-    with announcing_compiling():
+    with easing_a_first_run(threads=None):
         examiner = Examiner(scene)
         record(scene, 1, None, examiner, _OUTPUTS, threads=None, progress=True)
     frames, targets, _ = scene.boxes.shape

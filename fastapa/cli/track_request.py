@@ -52,7 +52,7 @@ class Request:
 
 def track_request(request: Request, *, threads: int | None, progress: bool = False) -> str:
     """Track one video, write its outputs, and return a line that says so."""
-    from fastapa.cli.compiling import announcing_compiling
+    from fastapa.cli.compiling import easing_a_first_run
     from fastapa.cli.following import Follower
     from fastapa.cli.recording import record
     from fastapa.video import VideoTracker
@@ -66,7 +66,7 @@ def track_request(request: Request, *, threads: int | None, progress: bool = Fal
         from fastapa.cli.finding import Finder
 
         finder = Finder(request.find, request.find_above, threads)
-    with announcing_compiling() if progress else contextlib.nullcontext():
+    with easing_a_first_run(threads) if progress else contextlib.nullcontext():
         follower = Follower(VideoTracker(seed=request.seed, threads=threads, **chosen), starts, finder)
         last = record(video, first.number, request.end, follower, request.outputs, threads, progress)
     if follower.waiting:

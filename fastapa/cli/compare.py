@@ -41,6 +41,13 @@ def _rule(text: str) -> "Rule":
     help="Particles for each target; repeatable. [default: 64]",
 )
 @click.option("--seeds", default=16, type=click.IntRange(1, 10_000), metavar="N", help="Runs of a scene. [default: 16]")
+@click.option(
+    "--most-saving",
+    default=32,
+    type=click.IntRange(2, 1024),
+    metavar="N",
+    help="Try an equal split with up to N times the particles; a power of 2. [default: 32]",
+)
 @click.option("--only", is_flag=True, help="Leave out the built-in rules, but for the equal split.")
 @click.option("--workers", default=1, type=click.IntRange(1), metavar="N", help="Local processes. [default: 1]")
 @click.option("--cluster", metavar="ADDRESS", help="Use the Dask cluster with this scheduler, not local processes.")
@@ -49,6 +56,7 @@ def command(
     scenes: tuple[str, ...],
     particles: tuple[int, ...],
     seeds: int,
+    most_saving: int,
     only: bool,
     workers: int,
     cluster: str | None,
@@ -73,4 +81,7 @@ def command(
                 check_plugin(rule)
             except PluginFault as fault:
                 raise ValueError(f"{text}: {fault}") from fault
-    click.echo(score_table(compare_rules(chosen, scenes or NAMES, particles, seeds, workers=workers, cluster=cluster)))
+    scores = compare_rules(
+        chosen, scenes or NAMES, particles, seeds, most_saving=most_saving, workers=workers, cluster=cluster
+    )
+    click.echo(score_table(scores))

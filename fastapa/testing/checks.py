@@ -138,7 +138,8 @@ def _check_rule(rule: Rule, states: np.ndarray | None) -> None:
                 wrote = probe.run(f"{n} target{'s' * (n > 1)} at step {step}{oddity}", arrays, arrange, "shares")
                 shares, widen, memory = wrote["shares"], wrote["widen"], wrote["memory"]
                 probe.require(np.isfinite(shares) & (shares >= 0), "shares", shares, "finite and at least 0")
-                probe.require((widen >= 0) & (widen <= 1), "widen", widen, "from 0 to 1")
+                probe.require(~np.isnan(widen), "widen", widen, "a number")
+                probe.require((widen <= 0) | (rule.pilot > 0), "widen", widen, "0 in a rule with no pilot to steer by")
                 probe.require(~np.isnan(memory), "memory", memory, "a number")
 
 

@@ -15,11 +15,10 @@ from fastapa.plugin.registry import resolve
 from fastapa.testing import scenes as standard
 from fastapa.testing.scenes import Trial
 
-MOST_SAVING = 32
-"""An equal split is tried with up to this many times a rule's particles."""
 _LEAST_SAVING = 1 / 4
 _LEAST_LOSSES = 4  # With losses in fewer of the seeds than this, no saving can be told from luck.
 _RESAMPLES = 400
+_NEARLY = 0.99  # A saving this near the end of the search counts as reaching it.
 _LOST, _ERROR, _SECONDS = range(3)
 
 
@@ -31,9 +30,10 @@ class Score(NamedTuple):
     rule: str
     lost: float  #: the share of target-steps in which the estimate was far from the truth
     error: float  #: the median distance from the truth, as the mean over seeds
-    seconds: float  #: the time of a step of all targets, in the quickest seed
+    seconds: float  #: the mean CPU time of a step of all targets
     saving: float  #: how many times the particles an equal split needs to lose as few. NaN if too few were lost to tell
     saving_range: tuple[float, float]  #: its 90% interval, by a bootstrap over seeds
+    most_saving: int  #: the largest saving that was looked for; one that reaches it may be larger
 
 
 def _measure(runs: Sequence[tuple[Rule, int]], job: tuple[Callable[[int], Trial], int]) -> np.ndarray:
@@ -42,9 +42,9 @@ def _measure(runs: Sequence[tuple[Rule, int]], job: tuple[Callable[[int], Trial]
     for rule, particles in runs:
         tracking = trial.filter(rule, particles, seed)
         first = tracking.run(trial.observations[:1])  # Loads compiled code and lays out memory, which is not timed.
-        start = time.perf_counter()
+        start = time.thread_time()
         rest = tracking.run(trial.observations[1:])
-        seconds = (time.perf_counter() - start) / len(rest.mean)
+        seconds = (time.thread_time() - start) / len(rest.mean)
         rows.append((*standard.errors(trial.truth, np.vstack([first.mean, rest.mean]), trial.lost), seconds))
     return np.array(rows)
 
@@ -56,11 +56,13 @@ def particles_for(lost: float, counts: Sequence[int], losses: np.ndarray) -> flo
     return float(np.exp(np.interp(-np.log(lost + floor), -falling, np.log(counts))))
 
 
-def _savings(lost: np.ndarray, particles: int, equal: Mapping[int, np.ndarray]) -> tuple[float, float, float]:
+def _savings(
+    lost: np.ndarray, particles: int, equal: Mapping[int, np.ndarray], most: int
+) -> tuple[float, float, float]:
     """The saving, and the ends of its interval, from each seed's lost share under the rule and under equal splits."""
     if np.count_nonzero(lost) < _LEAST_LOSSES:
         return math.nan, math.nan, math.nan
-    counts = [count for count in sorted(equal) if _LEAST_SAVING <= count / particles <= MOST_SAVING]
+    counts = [count for count in sorted(equal) if _LEAST_SAVING <= count / particles <= most]
     losses = np.array([equal[count] for count in counts])
     picks = [np.arange(len(lost)), *np.random.default_rng(0).integers(len(lost), size=(_RESAMPLES, len(lost)))]
     ratios = [particles_for(lost[pick].mean(), counts, losses[:, pick].mean(1)) / particles for pick in picks]
@@ -74,6 +76,7 @@ def compare_rules(
     particles: Iterable[int] = (64,),
     seeds: int | Iterable[int] = 16,
     *,
+    most_saving: int = 32,
     workers: int | None = 1,
     cluster: str | None = None,
 ) -> list[Score]:
@@ -84,6 +87,7 @@ def compare_rules(
         scenes: names from `fastapa.testing.scenes`, or `{label: make}`, where `make(seed)` returns a `Trial`.
         particles: the budgets, divided by the number of targets.
         seeds: how many to use, or which. Each makes new data.
+        most_saving: an equal split is tried with up to this many times a rule's particles. A power of 2.
         workers: the number of local processes; None fills the cores. With more than 1, times are rougher, and rules
             and scenes must be importable.
         cluster: the address of a Dask scheduler, to use instead.
@@ -98,6 +102,8 @@ def compare_rules(
     budgets, chosen = sorted(set(particles)), list(range(seeds) if isinstance(seeds, int) else seeds)
     if not (chosen and budgets and budgets[0] >= LEAST_COUNT):
         raise ValueError(f"give at least one seed, and at least {LEAST_COUNT} particles for each target")
+    if most_saving < 2 or most_saving & (most_saving - 1):
+        raise ValueError(f"the most saving to look for must be 2, 4, 8 or a higher power of 2; got {most_saving}")
 
     def run(make: Callable[[int], Trial], runs: list[tuple[Rule, int]]) -> np.ndarray:
         """(runs, seeds, measures)"""
@@ -116,13 +122,14 @@ def compare_rules(
         ladder |= {count: measured[count, "equal"][:, _LOST] for count in budgets}
         for (count, label), result in measured.items():
             lost, reach = result[:, _LOST], count
+            savings = functools.partial(_savings, lost, count, ladder, most_saving)
             # An equal split gets more particles until it is clearly the better one.
-            while (saving := _savings(lost, count, ladder))[2] * count > 0.99 * reach and reach < MOST_SAVING * count:
+            while (saving := savings())[2] * count > _NEARLY * reach and reach < most_saving * count:
                 reach *= 2
                 if reach not in ladder:
                     ladder[reach] = run(make, [(equal, reach)])[0, :, _LOST]
-            means = float(lost.mean()), float(result[:, _ERROR].mean()), float(result[:, _SECONDS].min())
-            scores.append(Score(scene, count, label, *means, saving[0], saving[1:]))
+            means = float(lost.mean()), float(result[:, _ERROR].mean()), float(result[:, _SECONDS].mean())
+            scores.append(Score(scene, count, label, *means, saving[0], saving[1:], most_saving))
     return scores
 
 
@@ -131,9 +138,13 @@ def _needs(score: Score) -> str:
         return "too few lost to tell"
     if score.rule == "equal":
         return str(score.particles)
-    bound = "≥ " if score.saving > 0.99 * MOST_SAVING else "≤ " if score.saving < 1.01 * _LEAST_SAVING else ""
-    low, high = score.saving_range
-    return f"{bound}{score.saving * score.particles:.0f} = {score.saving:.2f}× ({low:.2f}–{high:.2f})"
+
+    def bound(saving: float) -> str:
+        return "≥" if saving > _NEARLY * score.most_saving else "≤" if _NEARLY * saving < _LEAST_SAVING else ""
+
+    middle, low, high = (f"{bound(saving)}{saving:#.3g}" for saving in (score.saving, *score.saving_range))
+    text = f"{bound(score.saving)}{score.saving * score.particles:.0f}, {middle.rstrip('.')}×"
+    return text if low == high else f"{text} ({low.rstrip('.')} to {high.rstrip('.')})"
 
 
 def score_table(scores: Iterable[Score]) -> str:

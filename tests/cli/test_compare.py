@@ -19,6 +19,7 @@ def test_a_rule_stands_beside_the_built_in_ones():
         (["ess:beta=1"], "unexpected keyword argument 'beta'"),
         (["ess:alpha=2"], "alpha must be from 0 to 1"),
         (["--scene", "storm"], "choose from calm, mixed, burst"),
+        (["--most-saving", "3"], "power of 2"),
         (["--particles", "1"], "--particles"),
     ],
 )

@@ -50,6 +50,8 @@ def test_a_saving_beyond_the_first_counts_is_followed_up():
 
     _, wise = compare_rules({"wise": Rule(share)}, {"few hard": one_hard}, seeds=12)
     assert wise.saving == pytest.approx(4, rel=0.3)
+    scores = compare_rules({"wise": Rule(share)}, {"few hard": one_hard}, seeds=6, most_saving=2)
+    assert "≥128, ≥2.00×" in score_table(scores)
 
 
 def test_no_saving_is_claimed_where_nothing_is_lost():

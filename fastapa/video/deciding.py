@@ -4,12 +4,13 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import int64 as i64
 
 from fastapa.kernels.jit import inline, lean_kernel
 from fastapa.video.dynamics import DRAG, PUSH
 from fastapa.video.planning import publish
 from fastapa.video.rating import off_centre, rate_peaks
-from fastapa.video.state import IDLE, TO_LEARN, TO_LOOK, Roster, clip, size_of
+from fastapa.video.state import IDLE, TO_LEARN, TO_LOOK, Roster, clip, pace, size_of
 
 _GONE = 0.15  # A hidden target with less of its box in the frame has left.
 _LEAST_USUAL = 0.2  # Matches are never measured against less, or noise would pass for a target.
@@ -49,20 +50,26 @@ def rank(roster: Roster, height: float, still: bool, settings: Any, sureness: np
                 + settings.order_like * peak.likeness / target.usual_likeness
                 + settings.order_foot * (target.y + target.height / 2) / height
                 + settings.order_depth * target.depth
+                + settings.order_tenure * target.tenure
             )
-        roster.places[index].width = 0
+        roster.places[index].width, target.alone = 0, target.alone + 1 if target.visible else 0
 
 
 @inline
-def _choose(target: Any, peaks: np.ndarray, placed: np.ndarray, settings: Any) -> tuple[int, float]:
+def _choose(
+    target: Any, peaks: np.ndarray, targets: np.ndarray, placed: np.ndarray, settings: Any
+) -> tuple[int, float]:
     """The best peak that the `placed` targets leave, and its merit; -1 if none is good enough."""
     area, cover = target.width * target.height, 0.0
-    for other in placed:
-        cover += _overlap(target.x, target.y, target, other) / area
+    for index, other in enumerate(placed):
+        share = _overlap(target.x, target.y, target, other) / area
+        cover += share
+        if share > 0:
+            target.alone = targets[index].alone = 0
     target.cover = min(cover, 1.0)
     least = settings.hide_below + settings.hide_covered * target.cover
     least += (0.0 if target.visible else settings.hide_again) + (0.0 if target.present else settings.hide_absent)
-    choice = np.int64(-1)
+    choice = i64(-1)
     for index in range(target.peak_count):
         peak, rival = peaks[index], 0.0
         for other in placed:
@@ -80,14 +87,19 @@ def _take(target: Any, peak: Any, dt: float, settings: Any, seen: np.ndarray, co
     """Move the target to its peak, and tell its particles."""
     rate = 1.0 if target.age <= 1 else settings.usual_rate * (1 - target.cover)
     target.usual_score += rate * (max(peak.score, _LEAST_USUAL) - target.usual_score)
-    target.usual_likeness += rate * (max(peak.likeness, _LEAST_USUAL) - target.usual_likeness)
+    slowly = pace(target, settings.likeness_rate, settings) * (1 - target.cover) if target.age > 1 else 1.0
+    target.usual_likeness += slowly * (max(peak.likeness, _LEAST_USUAL) - target.usual_likeness)
+    target.likeness = peak.likeness / target.usual_likeness
     target.usual_colour += rate * (peak.colour - target.usual_colour)
+    target.moving = min(peak.moving / (target.usual_moving + 1e-3), 1.0)
     target.quality = peak.score / target.usual_score
-    clearness = (min(target.quality, 1.0) + min(peak.likeness / target.usual_likeness, 1.0)) / 2
+    clearness = (min(target.quality, 1.0) + min(target.likeness, 1.0)) / 2
     target.depth = (target.depth + clearness) / 2
     target.spin += settings.spin_gain * (peak.angle - target.angle)
     miss, size = math.hypot(peak.x - target.x, peak.y - target.y), size_of(target)
     target.refound = miss > size and target.unseen > _LONG_UNSEEN
+    target.tenure += settings.tenure_rate * (1 - target.tenure)
+    target.tenure *= target.present * (0.5 if target.refound else 1.0)
     target.agility += settings.agility_rate * (min(miss / (1 + target.unseen), size) - target.agility)
     sd = size * (settings.jitter + settings.doubt * target.cover * max(1 - target.quality, 0.0))
     seen[0], seen[1], seen[2] = peak.x, peak.y, sd
@@ -116,7 +128,7 @@ def decide(
         if target.skipped and target.visible:
             publish(target, roster.places[index])
             continue
-        choice, merit = _choose(target, peaks, roster.places, settings)
+        choice, merit = _choose(target, peaks, roster.targets, roster.places, settings)
         target.visible = choice >= 0
         if target.visible:
             _take(target, peaks[choice], dt, settings, seen[index], control[index])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import float32 as f32
+from numba import int64 as i64
 
 from fastapa.kernels.fourier import AREA, SIDE
 from fastapa.kernels.jit import lean
@@ -21,7 +22,7 @@ def mark_clear(
     shape: tuple[int, int], window: Window, places: np.ndarray, index: int, settings: Any, clear: np.ndarray
 ) -> None:
     """Write how much each cell can show of the target: nothing outside the frame, and less behind another target."""
-    x0, y0, xu, yu, xv, yv = lattice(window, np.int64(SIDE))
+    x0, y0, xu, yu, xv, yv = lattice(window, i64(SIDE))
     height, width, per_x, per_y = f32(shape[0]), f32(shape[1]), f32(SIDE / window.width), f32(SIDE / window.height)
     for v in range(SIDE):
         for u in range(SIDE):

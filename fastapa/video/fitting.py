@@ -11,7 +11,7 @@ from fastapa.kernels.fourier import AREA, FINE, SIDE
 from fastapa.kernels.jit import inline, lean
 from fastapa.kernels.memory import address_of, view
 from fastapa.kernels.window import place
-from fastapa.video.state import PLANES, TEMPLATE, clip, window_of
+from fastapa.video.state import PLANES, TEMPLATE, clip, pace, window_of
 
 _MIDDLE = (SIDE - 1) / 2
 _MOST_GROWTH, _MOST_TURN = 0.15, 0.3  # In one frame. Alignment cannot measure more.
@@ -20,12 +20,6 @@ _UPRIGHT_POWER = 8  # The pull toward upright fades as this power of the angle's
 _CORE, _OUTSIDE, _FARTHEST = 0.5, 1.35, 1.8  # In half sides from the centre.
 _MOST_MARGIN = 0.5
 _DRAWN_FOR = 6  # Frames over which the outline's place in the user's box is measured.
-
-
-@inline
-def pace(target: Any, rate: float, settings: Any) -> float:
-    """The weight of this frame in a running mean, which is a plain mean while the target is young."""
-    return max(rate, 1 / (target.age + settings.youth)) if target.age else 1.0
 
 
 @lean

@@ -5,20 +5,35 @@ from typing import Any
 
 import numpy as np
 from numba import float32 as f32
+from numba import int64 as i64
 
 from fastapa.kernels import atomic
-from fastapa.kernels.colour_gains import SURROUND, TARGET, count_colours, look_up
+from fastapa.kernels.colour_gains import SURROUND, TARGET, count_colours
 from fastapa.kernels.correlation import GAINS, Lesson, learn
 from fastapa.kernels.fourier import AREA, FINE, SIDE
 from fastapa.kernels.jit import inline, lean_kernel
 from fastapa.kernels.memory import address_of, view
-from fastapa.kernels.portrait import paint
-from fastapa.video.fitting import follow_outline, follow_template, pace
-from fastapa.video.state import FILTER, IDLE, MEMORY, SPECTRA, TO_LEARN, Roster, cells_from_aim, clip
+from fastapa.kernels.signature import SIZE, sign
+from fastapa.video.fitting import follow_outline, follow_template
+from fastapa.video.state import (
+    FILTER,
+    IDLE,
+    LASTING,
+    MEMORY,
+    RECENT,
+    SPECTRA,
+    TO_LEARN,
+    Roster,
+    cells_from_aim,
+    clip,
+    pace,
+)
 
 _FIRST_STEPS = 8  # Steps of ADMM on a target's first window.
 _LEAST_SIDE, _MOST_FRAMES = 4.0, 2.0  # A box does not shrink below so many pixels, or grow past so many frames.
-_TRUST_RATE = 0.1
+
+_YOUNG = 10
+_NEGLIGIBLE = 1e-8  # Dropped before it becomes denormal, which would be slow.
 _FULL_TRUST = 1 / 3  # The share of the box, above that of its surroundings, that moves when it stands out in full.
 
 
@@ -45,10 +60,25 @@ def _learn_colours(
     count_colours(sight.bins, inner, rate, sight.colours[TARGET])
     count_colours(sight.bins, outer, rate, sight.colours[SURROUND])
     if still and known_in > 0 and known_out > 0:
-        step = min(_TRUST_RATE * worth * known_in * per_x * per_y / 4, 1.0)
+        step = min(pace(target, settings.trust_rate, settings) * worth * known_in * per_x * per_y / 4, 1.0)
         contrast = (moving_in / known_in - moving_out / known_out) / _FULL_TRUST
         target.trust += step * (clip(contrast, 0.0, 1.0) - target.trust)
         target.usual_moving += step * (moving_in / known_in - target.usual_moving)
+
+
+@inline
+def _learn_signature(target: Any, sight: Any, offset: tuple, worth: float, settings: Any, work: np.ndarray) -> None:
+    """The recent signature follows the track. The lasting one hardly learns from a body that may be another's."""
+    signature = view(address_of(work), (SIZE,), f32)
+    box = SIDE + 2 * offset[0], SIDE + 2 * offset[1], 2 * target.half_x, 2 * target.half_y
+    sign(sight.tones, sight.own, box, signature)
+    wary = target.alone < settings.swap_within and target.age > _YOUNG
+    lasting = worth * pace(target, settings.signature_rate, settings)
+    lasting *= min(target.likeness, 1.0) ** settings.wariness if wary else 1.0
+    for which, rate in ((i64(LASTING), lasting), (i64(RECENT), pace(target, settings.recent_rate, settings))):
+        for i in range(SIZE):
+            kept = sight.signatures[which, i] if sight.signatures[which, i] > f32(_NEGLIGIBLE) else f32(0)
+            sight.signatures[which, i] = kept + f32(rate) * (signature[i] - kept)
 
 
 @lean_kernel
@@ -62,23 +92,15 @@ def adapt(roster: Roster, shape: tuple, still: bool, settings: Any, work: np.nda
         if max(abs(offset[0]), abs(offset[1])) > SIDE / 4 or target.angle != target.aim_angle:
             continue
         worth = min(target.quality / settings.easy, 1.0) ** settings.quality_power
-        worth *= (1 - target.cover) ** settings.cover_power
+        worth *= (1 - target.cover) ** settings.cover_power * min(target.likeness, 1.0) ** settings.likeness_power
+        if still and target.age > _YOUNG:  # What a target that used to move finds in the background is not the target.
+            worth *= 1 - settings.empty_doubt * target.trust * (1 - target.moving**2)
         follow_template(target, sight, model, offset, worth, settings, work)
         _learn_colours(target, sight, offset, worth, still, settings, work)
         if target.age:
             offset = follow_outline(target, sight, offset, worth, target.trust if still else 0.0, settings, work)
-        else:
-            look_up(sight.bins, sight.colours, sight.gains)
-        shift = round(2 * offset[0]), round(2 * offset[1])
-        reach = round(2 * target.half_x), round(2 * target.half_y)
-        paint(
-            sight.image,
-            sight.gains,
-            shift,
-            reach,
-            worth * pace(target, settings.portrait_rate, settings),
-            sight.portrait,
-        )
+
+        _learn_signature(target, sight, offset, worth, settings, work)
         rate = worth * pace(target, settings.rate, settings)
         sharpness = settings.sharpness * 2 * math.sqrt(target.half_x * target.half_y)
         lesson = Lesson(offset[0], offset[1], rate, sharpness, settings.caution, settings.stiffness)

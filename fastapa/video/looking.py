@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numba import float32 as f32
+from numba import int64 as i64
 
 from fastapa.kernels import atomic
 from fastapa.kernels.background import foreground, weigh_by_motion
@@ -12,11 +13,12 @@ from fastapa.kernels.correlation import GAINS, respond
 from fastapa.kernels.fourier import AREA, FINE, SIDE, forward
 from fastapa.kernels.jit import inline, lean_kernel
 from fastapa.kernels.memory import address_of, copy, view
+from fastapa.kernels.signature import bin_tones
 from fastapa.kernels.window import box_means, halve, sample
 from fastapa.plugin.calling import call_channel
 from fastapa.video.features import balance, mark_clear
 from fastapa.video.peaks import list_peaks
-from fastapa.video.rating import rate_peaks
+from fastapa.video.rating import enough, rate_peaks
 from fastapa.video.searching import search, try_turn
 from fastapa.video.state import (
     FILTER,
@@ -54,6 +56,7 @@ def attend(
         view(address_of(maps) + maps.strides[0], (FINE, FINE), f32),
     )
     moving = view(address_of(maps) + 2 * maps.strides[0], (FINE, FINE), f32)
+    full, half, quarter = i64(PIXELS), i64(FINE), i64(SIDE)  # As constants, each would compile its own `_image`.
     moments = 1 if address_of(picture.previous) == address_of(frame) else 2
     for index in range(len(roster.targets)):
         if not atomic.replace(roster.duties, index, TO_LOOK, IDLE):
@@ -64,7 +67,7 @@ def attend(
         while target.looks < target.allowed:
             if not target.aimed:
                 best = rate_peaks(target, peaks, trust, settings)
-                if best >= 0 and peaks[best].merit >= settings.easy:
+                if best >= 0 and peaks[best].merit >= enough(target, settings):
                     break
                 turned = best >= 0 and try_turn(target, peaks[best], settings)
                 if not (turned or search(picture, target, sight, roster.places, settings, work)):
@@ -78,12 +81,12 @@ def attend(
             if picture.stride:
                 foreground(frame, picture.background, picture.stride, window, seen_moving)
             _weigh_cells(sight, f32(settings.still_mask * trust), weights)
-            first = np.int64(0)
+            first = 0
             for moment in range(moments):  # Rows 4 to 6 hold this frame at three sizes, and 8 to 10 the one before.
                 at = start + 4 * (moment + 1) * row
-                sample(picture.previous if moment else frame, window, spare, _image(at, np.int64(PIXELS)))
-                halve(_image(at, np.int64(PIXELS)), _image(at + row, np.int64(FINE)))
-                halve(_image(at + row, np.int64(FINE)), _image(at + 2 * row, np.int64(SIDE)))
+                sample(picture.previous if moment else frame, window, spare, _image(at, full))
+                halve(_image(at, full), _image(at + row, half))
+                halve(_image(at + row, half), _image(at + 2 * row, quarter))
             for number, channel in enumerate(channels):
                 side = channel.cell * SIDE
                 level = 0 if side == PIXELS else 1 if side == FINE else 2 if side == SIDE else 3
@@ -104,7 +107,7 @@ def attend(
                 forward(spectra[band], spare, spectra[band])
             respond(model[FILTER + GAINS], model[MEMORY], settings.memory_mix, spectra, spare, scores)
 
-            _score_colours(_image(start + 5 * row, np.int64(FINE)), sight, trust, settings, spare, maps)
+            _score_colours(_image(start + 5 * row, half), sight, trust, settings, spare, maps)
             reach = round(2 * target.half_x), round(2 * target.half_y)
             box_means(colour, reach, spare, colour)
             if trust > 0:
@@ -113,7 +116,7 @@ def attend(
             for y in range(FINE):
                 for x in range(FINE):
                     scores[y, x] += mix * (colour[y, x] - scores[y, x])
-            list_peaks(maps, window, target, peaks, sight, settings)
+            list_peaks(maps, window, target, peaks, sight, spare)
         atomic.replace(roster.duties, index, IDLE, TO_LEARN)
     return -1
 
@@ -136,12 +139,14 @@ def _score_colours(
     colour = view(address_of(maps) + maps.strides[0], (FINE, FINE), f32)
     moving = view(address_of(maps) + 2 * maps.strides[0], (FINE, FINE), f32)
     bins = view(address_of(sight.bins), (FINE, FINE), np.uint16)
-    copy(address_of(image), address_of(sight.image), image.nbytes)
+    bin_tones(image, sight.tones)
     copy(address_of(sight.moving), address_of(moving), moving.nbytes)
     bin_colours(image, bins)
     look_up(bins, sight.colours, colour)
     weigh_by_motion(moving, trust, colour)
     for y in range(FINE):
         for x in range(FINE):
-            colour[y, x] *= f32(0.5) + f32(0.5) * sight.clear[y >> 1, x >> 1]
+            clear = sight.clear[y >> 1, x >> 1]
+            colour[y, x] *= f32(0.5) + f32(0.5) * clear
+            sight.own[y, x] = clear * clear * (f32(1) - f32(settings.signature_mask * trust) * (f32(1) - moving[y, x]))
     copy(address_of(colour), address_of(sight.gains), colour.nbytes)

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 from numba import float32 as f32
+from numba import int64 as i64
 
 from fastapa.kernels.fourier import FINE, SIDE
 from fastapa.kernels.jit import inline, lean
-from fastapa.kernels.portrait import likeness
+from fastapa.kernels.memory import address_of, view
 from fastapa.kernels.registration import vertex
+from fastapa.kernels.signature import SIZE, likeness, sign
 from fastapa.kernels.window import Window, place
-from fastapa.video.state import MOST_PEAKS
+from fastapa.video.state import LASTING, MOST_PEAKS
 
 _PEAKS_IN_A_LOOK = 3
 _EDGE = 5  # Half cells at a window's edge, where too little of a target would show for a peak to count.
@@ -19,7 +21,7 @@ _EDGE = 5  # Half cells at a window's edge, where too little of a target would s
 @inline
 def _slot(target: Any, peaks: np.ndarray, x: float, y: float, window: Window) -> int:
     """The peak within a cell of this place, or else a free slot, or else the weakest peak."""
-    weakest = np.int64(0)
+    weakest = i64(0)
     for i in range(target.peak_count):
         if abs(peaks[i].x - x) * SIDE < window.width and abs(peaks[i].y - y) * SIDE < window.height:
             return i
@@ -29,18 +31,19 @@ def _slot(target: Any, peaks: np.ndarray, x: float, y: float, window: Window) ->
 
 
 @lean
-def list_peaks(maps: np.ndarray, window: Window, target: Any, peaks: np.ndarray, sight: Any, settings: Any) -> None:
+def list_peaks(maps: np.ndarray, window: Window, target: Any, peaks: np.ndarray, sight: Any, spare: np.ndarray) -> None:
     """Add the highest local maxima of a look to the target's peaks.
 
     `maps[4, FINE, FINE]` holds the score, the box's mean colour gain, its moving share, and room to work.
     """
+    signature = view(address_of(spare), (SIZE,), f32)
     for y in range(_EDGE, FINE - _EDGE + 1):
         for x in range(_EDGE, FINE - _EDGE + 1):
             around = max(maps[0, y, x - 1], maps[0, y, x + 1], maps[0, y - 1, x], maps[0, y + 1, x])
             above, below = max(maps[0, y - 1, x - 1], maps[0, y - 1, x + 1]), maps[0, y + 1, x - 1]
             maps[3, y, x] = maps[0, y, x] if maps[0, y, x] > max(around, above, below, maps[0, y + 1, x + 1]) else 0
     for _ in range(_PEAKS_IN_A_LOOK):
-        best, row, column = f32(0), np.int64(0), np.int64(0)
+        best, row, column = f32(0), 0, 0
         for y in range(_EDGE, FINE - _EDGE + 1):
             for x in range(_EDGE, FINE - _EDGE + 1):
                 if maps[3, y, x] > best:
@@ -57,5 +60,5 @@ def list_peaks(maps: np.ndarray, window: Window, target: Any, peaks: np.ndarray,
             target.peak_count = max(target.peak_count, slot + 1)
             peak.x, peak.y, peak.angle = at_x, at_y, window.angle
             peak.score, peak.colour, peak.moving = best, maps[1, row, column], maps[2, row, column]
-            shift, reach = (column - SIDE, row - SIDE), (round(2 * target.half_x), round(2 * target.half_y))
-            peak.likeness = likeness(sight.image, sight.portrait, shift, reach, settings.tolerance)
+            sign(sight.tones, sight.own, (across, down, 2 * target.half_x, 2 * target.half_y), signature)
+            peak.likeness = likeness(signature, sight.signatures[LASTING])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastapa.kernels.jit import inline, lean_kernel
-from fastapa.video.rating import off_centre, rate_peaks
+from fastapa.video.rating import enough, off_centre, rate_peaks
 from fastapa.video.state import IDLE, MOST_LOOKS, TO_LOOK, Roster, clip
 
 _MOST_SURPRISE = 10  # In nats: what the allocation rules take for a lost track.
@@ -47,7 +47,7 @@ def assess(roster: Roster, still: bool, settings: Any) -> int:
         merit = peaks[best].merit if best >= 0 else 0.0
         if not target.present:
             target.wanted = 2 * (target.rested >= settings.rest)
-        elif merit < settings.easy:
+        elif merit < enough(target, settings):
             wanted = settings.more_looks / (1 + target.unseen / settings.tiring)
             target.wanted = min(math.ceil(wanted), MOST_LOOKS - 1)
         elif off_centre(target, peaks[best], settings):

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import int64 as i64
 
 from fastapa.kernels.jit import inline, lean
 from fastapa.video.state import cells_from_aim, size_of
@@ -18,24 +19,33 @@ def rate_peaks(target: Any, peaks: np.ndarray, trust: float, settings: Any) -> i
 
     `trust` is that in the background, and 0 where there is none.
     """
-    best = np.int64(-1)
+    best = i64(-1)
     reach = (settings.reach * size_of(target)) ** 2 + (settings.agility_reach * target.agility) ** 2 + target.spread**2
+    weight = settings.likeness + (settings.likeness_crowded if target.alone < 2 else 0.0)
+    if not target.visible:
+        weight = settings.likeness_hidden if target.present else settings.likeness_absent
     for i in range(target.peak_count):
         peak = peaks[i]
         merit = peak.score / target.usual_score
-        merit += settings.likeness * (min(peak.likeness / target.usual_likeness, _MOST_LIKENESS) - 1)
+        merit += weight * (min(peak.likeness / target.usual_likeness, _MOST_LIKENESS) - 1)
         merit -= settings.flattening * max(merit - _FULL_MERIT, 0.0)
         jump = ((peak.x - target.x) ** 2 + (peak.y - target.y) ** 2) / reach
         merit -= min(settings.jump_cost * math.log(1 + jump), settings.most_jump_cost)
         merit -= settings.turn_cost * abs(peak.angle - target.angle)
         moving = min(peak.moving / (target.usual_moving + 1e-3), 1.0)
-        merit -= trust * settings.still_cost * (1 - moving)
+        merit -= trust * (settings.still_cost * (1 - moving) + settings.empty_cost * (1 - moving) ** 3)
         if target.present and not target.visible:
             merit += trust * settings.stray_bonus * moving
         peak.merit = merit
         if best < 0 or merit > peaks[best].merit:
             best = i
     return best
+
+
+@inline
+def enough(target: Any, settings: Any) -> float:
+    """The merit at which a target needs no more looks. A peak behind another target may well be that one's."""
+    return settings.easy + settings.easy_covered * target.cover
 
 
 @inline

@@ -13,7 +13,17 @@ from fastapa.video.work import aligned_zeros
 MOST_SIDE = 100  # A box may be this many times as wide or as high as the frame.
 _LEAST_SIDE = 1.0  # In pixels. A smaller box is widened.
 _LEAST_CELLS = 1.0  # Half of a thin box's side.
-_FIRST = {"usual_score": 0.6, "usual_likeness": 0.7, "usual_moving": 0.5, "trust": 0.3, "depth": 1, "quality": 1}
+_FIRST = {
+    "usual_score": 0.6,
+    "usual_likeness": 0.7,
+    "usual_moving": 0.5,
+    "trust": 0.3,
+    "depth": 1,
+    "quality": 1,
+    "likeness": 1,
+    "tenure": 2,
+    "alone": 1e9,
+}
 _FIRST_AGILITY = 0.1  # In sizes.
 
 
@@ -51,7 +61,7 @@ class Store:
             self._room = larger
         self.roster = Roster(*(array[:count] for array in self._room))
 
-    def append(self, box: tuple[float, float, float, float], settings: Settings) -> None:
+    def append(self, name: int, box: tuple[float, float, float, float], settings: Settings) -> None:
         """Add a target by its centre and sides. Its duty is a first look, and the others have none."""
         self._resize(len(self.roster.targets) + 1)
         self.roster.duties[:] = 0
@@ -60,6 +70,7 @@ class Store:
         (x, y, width, height), target = box, self.roster.targets[-1]
         size = math.sqrt(width * height)
         halves = [max(SIDE / 2 * side / (side + settings.padding * size), _LEAST_CELLS) for side in (width, height)]
+        target["id"] = name
         target["x"] = target["aim_x"] = x
         target["y"] = target["aim_y"] = y
         target["width"] = target["first_width"] = width

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numba import float32 as f32
+from numba import int64 as i64
 
 from fastapa.kernels.background import vote
 from fastapa.kernels.jit import kernel, lean_kernel
@@ -43,10 +44,8 @@ def _camera_shift(
                 for x in range(int(clip(left, 0.0, 1.0) * PIXELS), math.ceil(clip(right, 0.0, 1.0) * PIXELS)):
                     weights[y, x] = 0
     halve(thumbnails, small)
-    x, y = best_shift(
-        small[1 - turn], small[turn], small[2], (np.int64(0), np.int64(0)), np.int64(_REACH), np.int64(_REACH)
-    )
-    x, y = best_shift(before, after, weights, (2 * x, 2 * y), np.int64(1), margin)
+    x, y = best_shift(small[1 - turn], small[turn], small[2], (i64(0), i64(0)), i64(_REACH), i64(_REACH))
+    x, y = best_shift(before, after, weights, (2 * x, 2 * y), i64(1), margin)
     middle = mismatch(before, after, weights, (x, y), margin)
     left, right = (
         mismatch(before, after, weights, (x - 1, y), margin),

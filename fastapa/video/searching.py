@@ -72,7 +72,7 @@ def search(picture: Picture, target: Any, sight: Any, places: np.ndarray, settin
             for u in range(FINE):
                 distance = ((f32(u) - x) * step_x) ** 2 + ((f32(v) - y) * step_y) ** 2
                 salience[v, u] *= f32(1) - exp(-distance * distance)
-    best, best_u, best_v = f32(-1), np.int64(0), np.int64(0)
+    best, best_u, best_v = f32(-1), 0, 0
     for v in range(FINE):
         for u in range(FINE):
             if salience[v, u] > best:

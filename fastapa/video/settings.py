@@ -22,12 +22,15 @@ class Settings:
     mask: float = 0.35  #: how far another target in front blanks the features
     still_mask: float = 0.2  #: how far the known background does
     footing: float = 0.15  #: the depth that standing lower in the picture is worth
-    colour_mix: float = 0.3  #: the share of colour gains in a score
+    colour_mix: float = 0.25  #: the share of colour gains in a score
     memory_mix: float = 0.25  #: the share of the slow filter in the rest
-    tolerance: float = 0.15  #: the difference in colour at which a portrait half matches
+    signature_mask: float = 0.8  #: how far the background is left out of a signature
 
     # A peak's merit
-    likeness: float = 0.4  #: the weight of the portrait
+    likeness: float = 0.3  #: the weight of the signature,
+    likeness_crowded: float = 0.3  #: what is added to that among other targets,
+    likeness_hidden: float = 1.0  #: its weight for a hidden target,
+    likeness_absent: float = 2.0  #: and for one that is no longer present
     flattening: float = 0.55  #: how much of a merit above the usual is ignored
     reach: float = 0.15  #: the least scale of a jump from the predicted place
     agility_reach: float = 2.0  #: what the target's usual miss adds to that scale
@@ -35,7 +38,8 @@ class Settings:
     most_jump_cost: float = 0.55
     turn_cost: float = 0.2  #: the cost of each radian
     still_cost: float = 0.3  #: the cost of matching the background
-    stray_bonus: float = 0.15  #: what a hidden target gives for something that is not background
+    empty_cost: float = 0.4  #: added for matching it wholly
+    stray_bonus: float = 0.3  #: what a hidden target gives for something that is not background
 
     # Choosing
     hide_below: float = 0.23  #: the least merit of a visible target
@@ -45,22 +49,29 @@ class Settings:
     rivalry: float = 0.7  #: the cost of a place that another target has taken
     rivalry_power: float = 2.7
     order_near: float = 0.33  #: the first choice goes to the target that is nearest to its prediction,
-    order_like: float = 0.3  #: most like its portrait,
+    order_like: float = 0.6  #: most like its signature,
+    order_tenure: float = 0.3  #: longest in place,
     order_foot: float = 0.45  #: lowest in the picture,
     order_depth: float = 0.3  #: and most clearly seen of late
+    tenure_rate: float = 0.02
+    likeness_rate: float = 0.02  #: of the usual likeness
+    swap_margin: float = 0.15  #: the gain in likeness for which two targets exchange ids
+    swap_within: float = 40.0  #: how long after a meeting they may
+    swap_speed: float = 0.3  #: how fast they may have parted
     usual_rate: float = 0.045  #: of the usual score
     even_merit: float = 0.45  #: the merit at which confidence is one half
     merit_slope: float = 5.0  #: the log odds of each further unit
 
     # Attention
     easy: float = 0.67  #: at this merit a target needs no more looks
+    easy_covered: float = 0.3  #: added when another target is wholly in front
     settle: float = 2.0  #: a peak more cells than this from a look's centre earns a look of its own
     more_looks: float = 5.0  #: the most further looks that a target in trouble asks for
     tiring: float = 10.0  #: that halves when it has been hidden this long
     search: float = 1.0  #: the weight of the target's gains in aiming them; 0 is blind
     widening: float = 0.15  #: how fast the searched area grows, in windows
     turn_step: float = 0.24  #: the angle of a look that tries a turn
-    turn_gate: float = 0.01  #: the least usual spin at which turns are tried
+    turn_gate: float = 0.004  #: the least usual spin at which turns are tried
     patience: float = 100.0  #: how long a hidden target counts as present
     rest: float = 4.0  #: the time between searches for one that is not
     promise: float = 0.5  #: the share of its usual colour gain that is then worth a look
@@ -72,21 +83,21 @@ class Settings:
     swerve: float = 0.55  #: the acceleration of an agile target, as a share of its usual miss
     agility_rate: float = 0.15
     drag: float = 0.005  #: on a hidden target
-    spin_gain: float = 0.17
-    spin_keep: float = 0.8
+    spin_gain: float = 0.25
+    spin_keep: float = 0.92
     upright: float = 0.04  #: the pull of a slightly turned box toward its first angle
     true_turn: float = 0.1  #: a box is reported as turned beyond this angle
 
     # Fitting the box
-    template_rate: float = 0.03
+    template_rate: float = 0.02
     align_reach: float = 1.1  #: the part of the box that is aligned
     align_damping: float = 0.05
     align_noise: float = 0.5  #: how evenly steady and restless cells are weighed
     align_robust: float = 0.27  #: how far a cell's present error lowers its weight
-    shift_gain: float = 0.05
-    scale_gain: float = 0.42
+    shift_gain: float = 0.2
+    scale_gain: float = 0.3
     aspect_gain: float = 0.25
-    turn_gain: float = 0.35
+    turn_gain: float = 0.5
     aspect_pull: float = 0.01  #: toward the first box's shape
     outline_level: float = 0.25  #: an outline is where the gains fall to this share of the middle's
     outline_prior: float = 0.5  #: how far the box should be tight, against as it was drawn
@@ -102,14 +113,19 @@ class Settings:
     rate: float = 0.03  #: of the filter
     memory_rate: float = 0.01  #: of the slow filter
     colour_rate: float = 0.04
-    portrait_rate: float = 0.035
+    signature_rate: float = 0.02  #: of the lasting signature
+    recent_rate: float = 0.2  #: of the recent one
+    wariness: float = 6.0  #: how much less an unlike body teaches the lasting one after a meeting
+    likeness_power: float = 0.5  #: how much less it teaches the rest
+    trust_rate: float = 0.03
+    empty_doubt: float = 0.8  #: how much less the background teaches
     youth: float = 5.0  #: how many frames the first is worth
     quality_power: float = 0.65  #: how much less a poor peak teaches
     cover_power: float = 3.0  #: how much less a covered one does
     sharpness: float = 0.073  #: the width of the wanted peak
     caution: float = 0.9  #: the weight of a feature's variance
     stiffness: float = 0.3  #: ADMM's penalty
-    support: float = 0.97  #: the part of the box that the filter may use
+    support: float = 1.1  #: the part of the box that the filter may use
 
     def record(self) -> np.void:
         """The same values, as compiled code takes them."""

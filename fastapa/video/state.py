@@ -8,6 +8,7 @@ import numpy as np
 from fastapa.kernels.colour_gains import BINS
 from fastapa.kernels.fourier import AREA, FINE, SIDE
 from fastapa.kernels.jit import inline
+from fastapa.kernels.signature import SIZE
 from fastapa.kernels.window import Window
 
 PIXELS = 4 * SIDE
@@ -16,6 +17,8 @@ MOST_CELL = 8
 MOST_PEAKS = MOST_LOOKS = 12
 FILTER, PLANES, SPECTRA, TEMPLATE, MEMORY, LAYERS = 0, 4, 5, 6, 7, 8
 """The layers of a target's model. The filter takes four."""
+LASTING, RECENT = range(2)
+"""A target's signatures."""
 IDLE, TO_LOOK, TO_LEARN = range(3)
 """A target's duty. Threads claim one by setting it to IDLE."""
 
@@ -37,8 +40,10 @@ TARGET = np.dtype(
         *_floats("quality", "confidence", "surprise"),
         *_floats("cover", "depth"),  # The share behind other targets, and how clearly it has been seen of late.
         *_floats("age", "unseen", "rested"),  # Frames learnt, and the time since it was seen and searched for.
+        *_floats("alone", "tenure"),  # The time since it was near another or hidden, and its right to its place.
+        *_floats("likeness", "moving"),  # Of the chosen peak, against the usual.
         *_floats("credit", "luck"),  # Its claim to a first look, and a uniform number for its search.
-        *((name, np.int64) for name in ("looks", "allowed", "wanted", "peak_count")),
+        *((name, np.int64) for name in ("id", "looks", "allowed", "wanted", "peak_count")),
         *((name, np.bool_) for name in ("aimed", "reserve", "skipped", "visible", "present", "refound")),
         ("visits", np.float64, (MOST_LOOKS, 2)),
         ("margins", np.float64, (2, 2)),  # How far the outline lies outside each side, in half sides.
@@ -53,14 +58,15 @@ PLACE = np.dtype(_floats("x", "y", "width", "height", "depth"))
 SIGHT = np.dtype(
     [
         ("colours", np.float32, (2, BINS)),
-        ("portrait", np.float32, (4, FINE, FINE)),
+        ("signatures", np.float32, (2, SIZE)),
         ("support", np.float32, (AREA,)),  # The cells that the filter may use.
         ("noise", np.float32, (AREA,)),  # Each cell's usual error against the template.
         ("clear", np.float32, (SIDE, SIDE)),  # This and the rest are of the last look.
-        ("image", np.float32, (3, FINE, FINE)),
         ("moving", np.float32, (FINE, FINE)),
         ("gains", np.float32, (FINE, FINE)),
+        ("own", np.float32, (FINE, FINE)),  # How far each pixel may be the target's, whatever its colour.
         ("bins", np.uint16, (FINE, FINE)),
+        ("tones", np.uint16, (FINE, FINE)),
     ]
 )
 CHANNEL = np.dtype([(name, np.int64) for name in ("address", "ticket", "parameters", "count", "bands", "cell")])
@@ -105,6 +111,12 @@ def cells_from_aim(target: Any, x: float, y: float) -> tuple[float, float]:
 def size_of(target: Any) -> float:
     """The side of a square as large as the box: the unit of the tracker's distances."""
     return math.sqrt(target.width * target.height)
+
+
+@inline
+def pace(target: Any, rate: float, settings: Any) -> float:
+    """The weight of this frame in a running mean, which is a plain mean while the target is young."""
+    return max(rate, 1 / (target.age + settings.youth)) if target.age else 1.0
 
 
 @inline

@@ -15,6 +15,7 @@ from fastapa.plugin import Channel, Rule
 from fastapa.threads import thread_count
 from fastapa.video import deciding, dynamics, planning
 from fastapa.video.crew import CHANNELS, Crew
+from fastapa.video.identity import mend_swaps
 from fastapa.video.roster import Store, checked_box
 from fastapa.video.scene import Scene
 from fastapa.video.settings import Settings
@@ -93,7 +94,7 @@ class VideoTracker:
     @property
     def ids(self) -> list[int]:
         """The targets, in the order of adding."""
-        return self._filter.ids
+        return sorted(self._store.roster.targets["id"].tolist())
 
     def _pixels(self, frame: Any) -> tuple[np.ndarray, Scene]:
         """The frame as kernels take it, and the scene that it belongs to."""
@@ -118,7 +119,7 @@ class VideoTracker:
                 raise ValueError(f"a tracker holds at most {MOST_TARGETS:,} targets; remove those that have left")
             pixels, scene = self._pixels(frame)
             x, y, width, height = checked = checked_box(box, pixels.shape, f"target {self._added}")
-            self._store.append(checked, self._settings)
+            self._store.append(self._added, checked, self._settings)
             roster = self._store.roster
             try:
                 self._crew.run(self._picture(pixels, scene), roster, learn=True)
@@ -127,17 +128,16 @@ class VideoTracker:
                 raise
             self._added += 1
             self._filter.budget = _PARTICLES_EACH * len(roster.targets)
-            target = self._filter.add([x, y, 0, 0], _FIRST_SD * math.sqrt(width * height))
-            self._fresh.append(target)
-            return target
+            self._fresh.append(self._filter.add([x, y, 0, 0], _FIRST_SD * math.sqrt(width * height)))
+            return self._added - 1
 
     def remove(self, target: int) -> None:
         """Drop a target, and free its share of the budget."""
         with self._lock:
-            if target not in (ids := self.ids):
+            if target not in (ids := self._store.roster.targets["id"].tolist()):
                 raise ValueError(f"there is no target {target!r} in this tracker")
             self._store.delete(ids.index(target))
-            self._filter.remove(target)
+            self._filter.remove(self._filter.ids[ids.index(target)])
             self._filter.budget = _PARTICLES_EACH * max(len(ids) - 1, 1)
 
     def update(self, frame: Any, dt: float = 1.0) -> dict[int, Track]:
@@ -155,7 +155,7 @@ class VideoTracker:
 
     def _follow(self, picture: Picture, shift: np.ndarray, dt: float) -> dict[int, Track]:
         """Predict, take a first look at each target, share the spare looks, choose, and learn."""
-        roster, ids, settings, shape = self._store.roster, self.ids, self._record, picture.frame.shape[:2]
+        roster, ids, settings, shape = self._store.roster, self._filter.ids, self._record, picture.frame.shape[:2]
         if not (n := len(ids)):
             return {}
         targets, still = roster.targets, picture.stride > 0
@@ -164,7 +164,7 @@ class VideoTracker:
         planning.expect(roster, shift, _LUCK * self._random.random(n), dt, settings)
         if spare < n:
             self._take_turns(ids, spare)
-        spare -= np.count_nonzero(roster.duties)
+        spare -= int(np.count_nonzero(roster.duties))
         self._crew.run(picture, roster)
 
         if (wanted := planning.assess(roster, still, settings)) and spare:
@@ -176,6 +176,8 @@ class VideoTracker:
         deciding.rank(roster, float(shape[0]), still, settings, sureness)
         deciding.decide(roster, np.argsort(-sureness, kind="stable"), shape, dt, settings, seen, control)
         self._crew.run(picture, roster, learn=True)
+
+        mend_swaps(roster, settings)
 
         if fresh := sorted(set(self._fresh).intersection(ids)):
             # A prior describes a target at its first step, and that was the frame in which it was added.
@@ -189,7 +191,7 @@ class VideoTracker:
         flags = targets["visible"].tolist(), targets["looks"].tolist(), targets["present"].tolist()
         return {
             target: Track((row[0], row[1], row[2], row[3]), row[4], *rest)
-            for target, row, *rest in zip(ids, rows.tolist(), *flags, strict=True)
+            for target, row, *rest in sorted(zip(targets["id"].tolist(), rows.tolist(), *flags, strict=True))
         }
 
     def _shares(self, ids: list[int]) -> np.ndarray:

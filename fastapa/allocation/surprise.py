@@ -7,17 +7,22 @@ from fastapa.plugin import Rule, Targets
 
 _MOST_ALARM = 10.0  # In nats. An outlier alarms no more than a lost track does.
 _RAMP = 3.0  # The alarm beyond the threshold at which the proposal is widest.
+_FEW, _MANY = 64, 256  # Between these counts, the threshold rises with their logarithm.
 _FLOOR = 1 / 3  # The part of the top-ups that is shared equally, so that no target starves.
 
 
 @lean_kernel
 def _surprise(targets: Targets, parameters: np.ndarray, shares: np.ndarray) -> None:
     gain, fading, threshold, patience = parameters[0], parameters[1], parameters[2], parameters[3]
-    total = 0.0
+    total = counted = 0.0
+    for i in range(shares.size):
+        counted += targets.last_count[i]
+    # More particles absorb more surprise unaided, and then steering would cost more time than it saves.
+    absorbed = np.log(min(max(counted / shares.size / _FEW, 1.0), _MANY / _FEW))
     for i in range(shares.size):
         alarm, habit = max(min(targets.surprise[i], _MOST_ALARM), fading * targets.memory[i, 0]), targets.memory[i, 1]
         targets.memory[i, 0], targets.memory[i, 1] = alarm, habit + (alarm - habit) / patience
-        targets.widen[i] = (alarm - threshold) / _RAMP
+        targets.widen[i] = min(max((alarm - threshold - absorbed) / _RAMP, 0.0), 1.0)
         need = alarm - max(habit, min(threshold, _RAMP))
         shares[i] = np.exp(gain * need) if need > 0 else 1.0
         total += shares[i]

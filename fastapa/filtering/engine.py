@@ -233,9 +233,7 @@ class Engine:
         finally:
             self._counters[loop.CLOSED] = 1
 
-    def _advance(self, rows: tuple[np.ndarray, ...], absolute: bool, steps: tuple[int, int]) -> int:
-        if self.workers == 1 or (steps[1] - steps[0]) * self.step_work < _WORK_FOR_A_CALL:
-            return self._loop(rows, absolute, steps, 0, 1)
+    def _in_threads(self, rows: tuple[np.ndarray, ...], absolute: bool, steps: tuple[int, int]) -> int:
         try:
             together = functools.partial(self._together, (rows, absolute, steps))
             return spread(together, range(self.workers), self.workers)[0]
@@ -247,13 +245,17 @@ class Engine:
         try:
             while start < stop:
                 pause = min(stop, start + 1 + _WORK_BETWEEN_PAUSES // self.step_work)
-                fault = self._advance(rows, absolute, (start, pause))
-                if fault == Fault.NO_ROOM:
-                    pause = int(self.job["step"])
+                if self.workers == 1 or (pause - start) * self.step_work < _WORK_FOR_A_CALL:
+                    fault = self._loop(rows, absolute, (start, pause), 0, 1)
+                else:
+                    fault = self._in_threads(rows, absolute, (start, pause))
+                if not fault:
+                    start = pause
+                elif fault == Fault.NO_ROOM:
+                    start = int(self.job["step"])
                     self.prepare()
-                elif fault:
+                else:
                     raise ValueError(self._explain(Fault(fault), rows[2].shape[1]))
-                start = pause
         except BaseException:
             self.ready = False  # The particles are whole, but may lie in the space that the next step would overwrite.
             raise

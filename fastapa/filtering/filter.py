@@ -179,7 +179,7 @@ class ParticleFilter:
             n = len(ids)
             results = np.empty((n, MOMENTS + 2 * engine.widest))
             if n:
-                seen = inputs.observation_rows(observation, (n,), f"({n} targets, coordinates)")
+                seen = inputs.observation_rows(observation, (n,), "({} targets, coordinates)")
                 timing = inputs.per_row(dt, "dt", (n,), vector=False)
                 controls = NO_CONTROL if control is None else inputs.per_row(control, "control", (n,), vector=True)
                 engine.advance((starts, slots, seen, timing, controls, results), False, 0, 1)

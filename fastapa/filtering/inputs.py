@@ -56,7 +56,7 @@ def observation_rows(value: Any, lead: tuple[int | None, ...], layout: str) -> n
         want in (None, got) for want, got in zip(lead, array.shape, strict=False)
     )
     if not fits or not array.shape[-1]:
-        raise ValueError(f"the observations must have shape {layout}; got {given.shape}")
+        raise ValueError(f"the observations must have shape {layout.format(lead[-1])}; got {given.shape}")
     return np.ascontiguousarray(array)
 
 
@@ -102,10 +102,10 @@ def schedule(known: np.ndarray, observations: Any, ids: Any, times: Any, dt: Any
     if times is not None and dt is not None:
         raise ValueError("give times or dt, not both")
     if ids is None:
-        seen = observation_rows(observations, (None, len(known)), f"(steps, {len(known)} targets, coordinates)")
+        seen = observation_rows(observations, (None, len(known)), "(steps, {} targets, coordinates)")
     else:
         slots = slots_of(ids, known)
-        seen = observation_rows(observations, (len(slots),), f"({len(slots)} rows, coordinates)")
+        seen = observation_rows(observations, (len(slots),), "({} rows, coordinates)")
     lead = seen.shape[:-1]
     if times is None:
         timing = per_row(1.0 if dt is None else dt, "dt", lead, vector=False)

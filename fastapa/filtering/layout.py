@@ -142,14 +142,24 @@ def log_likelihoods_in(draft: int, size: int, count: int) -> np.ndarray:
 
 
 @inline
+def noises_of(target: Any) -> int:
+    return target.prior_noises if target.fresh else target.noises
+
+
+@inline
 def noise_in(draft: int, target: Any, count: int) -> np.ndarray:
-    noises = target.prior_noises if target.fresh else target.noises
-    return view(draft + block_bytes(target.size, count) + ((8 * count + 63) & -64), (noises, count), np.float32)
+    return view(
+        draft + block_bytes(target.size, count) + ((8 * count + 63) & -64), (noises_of(target), count), np.float32
+    )
 
 
 def scratch_bytes(size: int, noises: int, count: int) -> int:
-    """A thread's working memory: log-weights, ratios, a draft, and as much again as room to steer in."""
-    return 2 * block_bytes.py_func(0, count) + 2 * draft_bytes.py_func(size, noises, count + 2)
+    """A thread's working memory: log-weights, ratios and noise, then room to steer in."""
+    return (
+        2 * block_bytes.py_func(0, count)
+        + draft_bytes.py_func(0, noises, count)
+        + draft_bytes.py_func(size, noises, count + 2)
+    )
 
 
 @inline

@@ -15,6 +15,7 @@ from fastapa.filtering.layout import (
     block_bytes,
     call_stage,
     draft_bytes,
+    noises_of,
     parameters_of,
 )
 from fastapa.kernels import atomic
@@ -171,7 +172,7 @@ def _plan_pilots(job: Any, drafts: np.ndarray, n: int, ledger: np.ndarray, budge
     for i in range(n):
         target = drafts[i]
         target.pilot_block, target.pilot_count = block, counts[i]
-        block += draft_bytes(target.size, max(target.noises, target.prior_noises), target.pilot_count)
+        block += draft_bytes(target.size, noises_of(target), target.pilot_count)
     return spent
 
 

@@ -11,18 +11,17 @@ class Estimate:
     Where targets' states differ in size, the shorter ones end in NaN.
     """
 
-    __slots__ = ("_table", "covariance", "ids", "quantiles", "times")
+    times: np.ndarray | None = None
+    """The `times=` that `run` was given."""
+    covariance: np.ndarray | None = None
+    """(..., state, state), if `run` was asked for it."""
+    quantiles: np.ndarray | None = None
+    """(..., levels, state), if `run` was asked for them."""
 
     def __init__(self, table: np.ndarray, ids: tuple[int, ...] | np.ndarray) -> None:
         self._table = table
         self.ids = ids
         """The target of each row."""
-        self.times: np.ndarray | None = None
-        """The `times=` that `run` was given."""
-        self.covariance: np.ndarray | None = None
-        """(..., state, state), if `run` was asked for it."""
-        self.quantiles: np.ndarray | None = None
-        """(..., levels, state), if `run` was asked for them."""
 
     @property
     def mean(self) -> np.ndarray:

@@ -17,11 +17,11 @@ from fastapa.filtering.layout import (
     block_bytes,
     call_steer,
     chances_in,
-    draft_bytes,
     favour_in,
     log_likelihoods_in,
     move,
     noise_in,
+    noises_of,
     parameters_of,
     parents_in,
     states_in,
@@ -30,7 +30,7 @@ from fastapa.filtering.layout import (
 )
 from fastapa.kernels.jit import inline, lean, lean_kernel
 from fastapa.kernels.memory import address_of, copy, view
-from fastapa.kernels.random import normals, uniform
+from fastapa.kernels.random import BATCH, mirror, normals, uniform
 from fastapa.kernels.selection import comb, gather
 from fastapa.kernels.weights import add_logs, exponentiate, moments, peak
 from fastapa.plugin.calling import call_likelihood, call_measure
@@ -61,6 +61,16 @@ def _choose(
         for i in range(run):
             parents[u64(done + i)], carried[u64(done + i)] = parent + i, chances[u64(parent + i)] * scale
         parent, done = 0, done + run
+
+
+@lean
+def _draw_noise(target: Any, job: Any, stage: int, noise: np.ndarray, work: int) -> None:
+    """Under a rule with a pilot, neighbours get opposite noise. That halves the draws, and steadies the mean."""
+    paired = target.pilot_count > 0 and noise.shape[1] > 1
+    drawn = view(work if paired else address_of(noise), ((noise.size + 1) // 2 if paired else noise.size,), f32)
+    normals(job.seed, target.id, target.steps, stage, drawn.size, drawn)
+    if paired:
+        mirror(drawn, noise)
 
 
 @lean
@@ -120,7 +130,7 @@ def pilot(target: Any, job: Any, scratch: int, sight: Any, result: np.ndarray) -
         noise_in(draft, target, count),
     )
     _choose(target, job, _PILOT, keep, weights_in(target.block, size, target.count), parents, carried)
-    normals(job.seed, target.id, target.steps, _PILOT, noise.size, noise)
+    _draw_noise(target, job, _PILOT, noise, scratch)
     _advance(target, parents, noise, sight, states_in(draft, size, count), log_likelihoods)
     log_weights, weights = view(scratch, (count,), np.float64), view(scratch + 8 * count, (count,), f32)
     for i in range(count):
@@ -134,13 +144,15 @@ def _tail(array: np.ndarray, start: int, dtype: Any) -> np.ndarray:
 
 
 @inline
-def _pool(target: Any, keep: bool, draft: int, log_likelihoods: np.ndarray) -> None:
-    """Put the pilot, and the states of the top-up's draft, in the target's next block."""
+def _pool(target: Any, keep: bool, log_likelihoods: np.ndarray) -> None:
+    """Spread the top-up's states from the end of the target's next block to their rows, and put the pilot first."""
     block, size, count = target.next_block, target.size, target.next_count
     first, piloted = target.pilot_block, target.pilot_count
     for k in range(size):
-        copy(first + 8 * k * piloted, block + 8 * k * count, 8 * piloted)
-        copy(draft + 8 * k * (count - piloted), block + 8 * (k * count + piloted), 8 * (count - piloted))
+        row = block + 8 * k * count
+        if k < size - 1:
+            copy(row + 8 * (size - k) * piloted, row + 8 * piloted, 8 * (count - piloted))
+        copy(first + 8 * k * piloted, row, 8 * piloted)
     copy(address_of(parents_in(first, size, piloted)), address_of(parents_in(block, size, count)), 4 * piloted)
     copy(address_of(weights_in(first, size, piloted)), address_of(weights_in(block, size, count)), 4 * piloted * keep)
     copy(address_of(log_likelihoods_in(first, size, piloted)), address_of(log_likelihoods), 8 * piloted)
@@ -168,20 +180,20 @@ def top_up(target: Any, job: Any, scratch: int, sight: Any, result: np.ndarray) 
     block, size, count, piloted = target.next_block, target.size, target.next_count, target.pilot_count
     keep, extra = _keeps_weights(target, job) and (piloted > 0 or count == target.count), count - piloted
     log_weights, weights = view(scratch, (count,), np.float64), weights_in(block, size, count)
-    ratios, draft = view(scratch + block_bytes(0, count), (count,), f32), scratch + 2 * block_bytes(0, count)
-    noise, target.width = noise_in(draft, target, extra), 0.0
-    room = draft + draft_bytes(size, len(noise), extra)
+    ratios, target.width = view(scratch + block_bytes(0, count), (count,), f32), 0.0
+    noise = view(scratch + 2 * block_bytes(0, count), (noises_of(target), extra), f32)
+    room = (address_of(noise) + 4 * (noise.size + BATCH) + 63) & -64
     if extra:
-        normals(job.seed, target.id, target.steps, _TOP_UP, noise.size, noise)
+        _draw_noise(target, job, _TOP_UP, noise, room)
         if target.widen and piloted and target.seen and not target.fresh and target.count <= job.budget:
             call_steer(job.run_steer, 0, (target, sight[1], noise, ratios, room))
         chances = chances_in(room, target.count) if target.width else weights_in(target.block, size, target.count)
         parents, carried = _tail(parents_in(block, size, count), piloted, np.uint32), _tail(weights, piloted, f32)
         _choose(target, job, _TOP_UP, keep and not target.width, chances, parents, carried)
-        states = states_in(draft if piloted else block, size, extra)
+        states = states_in(block + 8 * size * piloted, size, extra)
         _advance(target, parents, noise, sight, states, _tail(log_weights, piloted, np.float64))
     if piloted:
-        _pool(target, keep, draft, log_weights)
+        _pool(target, keep, log_weights)
     if target.width:
         _balance(target, keep, favour_in(room, target.count), ratios)
     fit, target.total, target.ess = _weigh(target, keep or target.width > 0, log_weights, weights)

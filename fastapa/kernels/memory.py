@@ -45,11 +45,11 @@ def address_of(typing: Any, array: Any) -> Any:
 
 @intrinsic
 def copy(typing: Any, source: Any, destination: Any, size: Any) -> Any:
-    """Copy `size` bytes between two addresses, whose ranges do not overlap."""
+    """Copy `size` bytes between two addresses."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         start, out = (builder.inttoptr(address, cgutils.voidptr_t) for address in arguments[:2])
-        cgutils.raw_memcpy(builder, out, start, arguments[2], 1)
+        cgutils.raw_memmove(builder, out, start, arguments[2], 1)
         return context.get_dummy_value()
 
     return types.none(types.intp, types.intp, types.intp), generate

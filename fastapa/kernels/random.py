@@ -12,6 +12,7 @@ from numba import float32 as f32
 from numba import int32 as i32
 from numba import types
 from numba import uint32 as u32
+from numba import uint64 as u64
 from numba.extending import intrinsic
 
 from fastapa.kernels.jit import inline, lean
@@ -78,3 +79,12 @@ def normals(seed: int, target: int, step: int, stream: int, count: int, out: np.
         cos = f32(1) - q * (f32(0.49999932) - q * (f32(0.04166399) - q * (f32(1.3855927e-3) - q * f32(2.3194386e-5))))
         pairs[0, i] = (radius + radius) * sin * cos
         pairs[1, i] = radius - (radius + radius) * sin * sin
+
+
+@lean
+def mirror(source: np.ndarray, out: np.ndarray) -> None:
+    """Fill float32 `out` with `source[0], -source[0], source[1], …`. It needs one value's room to spare."""
+    halves = view(address_of(source), (source.size,), np.uint32)
+    pairs = view(address_of(out), (source.size,), np.uint64)
+    for i in range(source.size):
+        pairs[i] = u64(halves[i]) | u64(halves[i] ^ u32(1 << 31)) << u64(32)

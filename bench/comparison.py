@@ -33,6 +33,7 @@ class Comparison:
         return f"{self.feature}, {self.interface}, {self.size}"
 
 
-def all_comparisons() -> list[Comparison]:
-    modules = (import_module(f"bench.speed.{module.name}") for module in pkgutil.iter_modules(speed.__path__))
-    return [row for module in modules for row in module.COMPARISONS]
+def all_comparisons() -> list[tuple[str, Comparison]]:
+    """Every row, with the name of its area: a module of `bench.speed`."""
+    areas = [module.name for module in pkgutil.iter_modules(speed.__path__)]
+    return [(area, row) for area in areas for row in import_module(f"bench.speed.{area}").COMPARISONS]

@@ -5,7 +5,6 @@ Nothing in it is imported or run. A name can only choose among the plugins that 
 
 import copy
 import json
-import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -142,7 +141,9 @@ def _state(arrays: Any, given: list[Plugin]) -> dict[str, Any]:
     )
     memory = arrays["memory"].astype(np.float64)
     ordered = (np.diff(records["id"], prepend=-1, append=header["next_id"]) > 0).all()
-    if not (sound and ordered and memory.shape == (len(members), plugins[2].memory)):
+    whole = all(values.shape == (len(members),) for values in records.values())
+    finite = all(np.isfinite(records[name]).all() for name in ("time", "dt", "ess", "usual_fit"))
+    if not (sound and ordered and whole and finite and memory.shape == (len(members), plugins[2].memory)):
         raise ValueError("its arrays do not agree with each other")
     state = {"members": members, "records": records, "states": states, "weights": weights, "memory": memory}
     settings = {name: header[name] for name in _SETTINGS} | {"clock": float(arrays["clock"])}
@@ -151,10 +152,11 @@ def _state(arrays: Any, given: list[Plugin]) -> dict[str, Any]:
 
 def read(path: PathLike, plugins: Iterable[Plugin]) -> dict[str, Any]:
     """Read what a filter's `__setstate__` takes."""
-    try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            return _state(arrays, list(plugins))
-    except ValueError as error:
-        raise ValueError(f"cannot load {path}: {error}") from error
-    except (zipfile.BadZipFile, EOFError, LookupError, TypeError, AttributeError) as error:
-        raise ValueError(f"cannot load {path}: it is damaged, or not a filter's checkpoint ({error})") from error
+    with Path(path).open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+                return _state(arrays, list(plugins))
+        except ValueError as error:
+            raise ValueError(f"cannot load {path}: {error}") from error
+        except Exception as error:  # A damaged archive can fail in a dozen ways.
+            raise ValueError(f"cannot load {path}: it is damaged, or not a filter's checkpoint ({error})") from error

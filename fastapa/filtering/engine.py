@@ -83,9 +83,6 @@ class Engine:
         self._jobs = np.zeros(1, JOB)
         self.job = self._jobs[0]
         self.job["resample_below"] = resample_below
-        stages = (("pilot", pilot, layout.STAGE), ("steer", steer, layout.STEER)) if rule.pilot else ()
-        for name, stage, signature in (("top_up", top_up, layout.STAGE), *stages):
-            self.job[f"run_{name}"] = calling.address(stage, signature)
         self.job["pilot"], self.job["clock"] = rule.pilot, np.nan
         self.job["rule"] = self._call(rule.function, calling.SHARE, rule.parameters)
         if rule.measure:
@@ -172,6 +169,10 @@ class Engine:
         self._drafts, self._counters = np.zeros(n, TARGET), np.zeros(loop.COUNTERS, np.int64)
         ledger = np.zeros(n * (loop.FACTS + self.rule.memory))
         arrays = self._jobs, self.targets, self.memory, self._drafts, ledger, self._counters
+        job["run_top_up"] = calling.address(top_up, layout.STAGE)
+        if self.rule.pilot:
+            job["run_pilot"] = calling.address(pilot, layout.STAGE)
+            job["run_steer"] = calling.address(steer, layout.STEER)
         self._loop = functools.partial(loop.entry(), *arrays)
         self.ready = budget >= LEAST_COUNT * n
 
@@ -234,11 +235,8 @@ class Engine:
             self._counters[loop.CLOSED] = 1
 
     def _in_threads(self, rows: tuple[np.ndarray, ...], absolute: bool, steps: tuple[int, int]) -> int:
-        try:
-            together = functools.partial(self._together, (rows, absolute, steps))
-            return spread(together, range(self.workers), self.workers)[0]
-        finally:
-            self._counters[:] = 0
+        self._counters[:] = 0
+        return spread(functools.partial(self._together, (rows, absolute, steps)), range(self.workers), self.workers)[0]
 
     def advance(self, rows: tuple[np.ndarray, ...], absolute: bool, start: int, stop: int) -> None:
         """Take the steps `range(start, stop)` of `loop.Rows(*rows)`."""

@@ -237,6 +237,8 @@ def advance(
                 atomic.give_way()
         return 0
     counters[_BITE] = 2 * threads - 1
+    if threads == 1:  # Otherwise they were cleared before any thread came in.
+        counters[CLAIMED] = counters[OFFERED] = counters[FINISHED] = counters[CLOSED] = 0
     for step in range(steps[0], steps[1]):
         job.step, sparse = step, rows.starts.size > 0
         first = rows.starts[step] if sparse else step * targets.size

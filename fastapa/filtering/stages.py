@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numba import float32 as f32
-from numba import uint64 as u64
 
 from fastapa.filtering.layout import (
     BLOCK,
@@ -31,7 +30,7 @@ from fastapa.filtering.layout import (
 from fastapa.kernels.jit import inline, lean, lean_kernel
 from fastapa.kernels.memory import address_of, copy, view
 from fastapa.kernels.random import BATCH, mirror, normals, uniform
-from fastapa.kernels.selection import comb, gather
+from fastapa.kernels.selection import among_the_rest, comb, evenly, gather
 from fastapa.kernels.weights import add_logs, exponentiate, moments, peak
 from fastapa.plugin.calling import call_likelihood, call_measure
 
@@ -49,18 +48,23 @@ def _keeps_weights(target: Any, job: Any) -> bool:
 def _choose(
     target: Any, job: Any, stage: int, keep: bool, chances: np.ndarray, parents: np.ndarray, carried: np.ndarray
 ) -> None:
-    """Choose a parent for each of `carried`. With `keep` they take turns and pass on their weights."""
+    """Choose a parent for each of `carried`: by `chances`, or with `keep` in turn, passing those on as weights.
+
+    Neighbouring particles are akin, so each stage must spread its turns over all of them.
+    """
     before, count = target.count, carried.size
+    offset = uniform(job.seed, target.id, target.steps, _PARENTS + stage)
     if not keep:
-        comb(chances, target.total, uniform(job.seed, target.id, target.steps, _PARENTS + stage), count, parents)
+        comb(chances, target.total, offset, count, parents)
         return
-    turn = int(uniform(job.seed, target.id, target.steps, _PARENTS) * before) if target.pilot_count else 0
-    parent, done, scale = (turn + target.pilot_count * stage) % before, 0, f32(before / target.total)
-    while done < count:
-        run = min(count - done, before - parent)
-        for i in range(run):
-            parents[u64(done + i)], carried[u64(done + i)] = parent + i, chances[u64(parent + i)] * scale
-        parent, done = 0, done + run
+    turn = int(uniform(job.seed, target.id, target.steps, _PARENTS) * before)
+    if stage == _PILOT:
+        evenly(before, turn, count, parents)
+    else:
+        among_the_rest(before, turn, target.pilot_count if target.pilot_count < before else 0, offset, count, parents)
+    scale = f32(before / target.total)
+    for i in range(count):
+        carried[i] = chances[parents[i]] * scale
 
 
 @lean

@@ -10,7 +10,6 @@ from fastapa.kernels.jit import inline
 from fastapa.kernels.scalar import bitcast
 
 _ONE_BITS, _ROOT_HALF_BITS, _MANTISSA = 0x3FF0000000000000, 0x3FE6A09E667F3BCD, (1 << 52) - 1
-_MOST_POWER = 1000.0
 _TAN_EIGHTH = np.sqrt(2.0) - 1
 
 
@@ -38,18 +37,6 @@ def log64(x: float) -> float:
     s = (mantissa - 1) / (mantissa + 1)
     value = np.int32(np.int32(bits >> 52) - np.int32(1023)) * np.log(2.0) + 2 * _odd_series(s, s * s)
     return value if 0 < x < np.inf else (-np.inf if x == 0 else (x if x > 0 else np.nan))
-
-
-@inline
-def exp64(x: float) -> float:
-    """The exponential, to a relative 1e-12. Beyond 2¹⁰⁰⁰ it is infinite, and below 2⁻¹⁰⁰⁰ it is 0."""
-    power = x / np.log(2.0)
-    whole = np.rint(power) if abs(power) < _MOST_POWER else 0.0
-    f = x - whole * np.log(2.0)
-    tail = 1 / 720 + f * (1 / 5040 + f * (1 / 40320 + f * (1 / 362880 + f * (1 / 3628800))))
-    series = 1 + f * (1 + f * (1 / 2 + f * (1 / 6 + f * (1 / 24 + f * (1 / 120 + f * tail)))))
-    value = series * _from_bits((np.int64(np.int32(whole)) + 1023) << 52)
-    return 0.0 if power <= -_MOST_POWER else (np.inf if power >= _MOST_POWER else value)
 
 
 @inline

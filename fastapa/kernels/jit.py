@@ -4,18 +4,29 @@ Numba dates a cached function by its own file, and misses a change to a callee i
 cached function's name carries a digest of its module and of all that the module imports from fastapa.
 """
 
+import builtins
 import contextlib
+import dis
 import functools
 import hashlib
+import pickle
 import re
 from collections.abc import Callable
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+
+from fastapa.kernels.linking import Linking
 
 # Every fast-math flag but the two that would remove checks for NaN and infinity.
-OPTIONS: dict[str, Any] = {"fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}, "error_model": "numpy"}
+OPTIONS: dict[str, Any] = {
+    "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
+    "error_model": "numpy",
+    "pipeline_class": Linking,
+}
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (fastapa[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -38,7 +49,39 @@ def _digest(path: Path) -> str:
     files = [path]
     for file in files:
         files += [new for new in dict.fromkeys(_read(file)[1]) if new not in files]
-    return hashlib.sha256(b"".join(_read(file)[0] for file in files)).hexdigest()[:10]
+    sources = b"".join(_read(file)[0] for file in files)
+    return hashlib.sha256(sources + bytes(bool(numba.config.BOUNDSCHECK))).hexdigest()[:10]
+
+
+def _globals_in(code: CodeType) -> set[str]:
+    names = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
+    return names.union(*(_globals_in(inside) for inside in code.co_consts if isinstance(inside, CodeType)))
+
+
+def _source_says_all(function: Any) -> bool:
+    """Numba freezes the values of outer variables. In a user's function they may differ in the next process."""
+    if function.__module__.startswith("fastapa."):
+        return True
+    known = vars(builtins) | function.__globals__
+    used = [known.get(name) for name in _globals_in(function.__code__)]
+    homes = {getattr(value, "__module__", getattr(value, "__name__", "")).partition(".")[0] for value in used}
+    return not function.__closure__ and homes <= {"builtins", "fastapa", "math", "numba", "numpy"}
+
+
+class _Cache(FunctionCache):
+    """A cache only saves time, so a damaged one or a full disk must not stop the program."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(*arguments)
 
 
 def _cached(function: Callable[..., Any], **options: Any) -> Any:
@@ -47,13 +90,17 @@ def _cached(function: Callable[..., Any], **options: Any) -> Any:
     # With no source file or no writable folder there is nowhere to cache, and each process compiles.
     with contextlib.suppress(OSError, RuntimeError):
         function.__qualname__ = f"{name}_{_digest(Path(function.__code__.co_filename))}"
-        dispatcher.enable_caching()
+        if _source_says_all(function):
+            dispatcher._cache = _Cache(function)
     function.__qualname__ = name
     return dispatcher
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that Python calls: vectorised, cached on disk, and free of the GIL."""
+    """Compile a function that Python calls: vectorised, free of the GIL, and cached on disk.
+
+    One that reads its own module's variables or calls its functions is compiled in each process instead.
+    """
     return _cached(function)
 
 

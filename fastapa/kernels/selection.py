@@ -34,3 +34,18 @@ def gather(source: np.ndarray, parents: np.ndarray, out: np.ndarray) -> None:
     if size % 2:
         for i in range(count):
             out[size - 1, i] = source[size - 1, parents[i]]
+
+
+@lean
+def evenly(before: int, turn: int, count: int, parents: np.ndarray) -> None:
+    """Choose `count` of `before` parents at even intervals, whatever their weights. `turn` is below `before`."""
+    for i in range(count):
+        parents[i] = min(np.int32(((i + 1.0) * before - turn - 0.5) / count), before - 1)
+
+
+@lean
+def among_the_rest(before: int, turn: int, taken: int, offset: float, count: int, parents: np.ndarray) -> None:
+    """Choose `count` parents evenly from those left by `evenly(before, turn, taken)`. `offset` is uniform on (0, 1)."""
+    rest = before - taken
+    for i in range(count):
+        parents[i] = min(np.int32((np.floor((i + offset) * (rest / count)) * before + turn + 0.5) / rest), before - 1)

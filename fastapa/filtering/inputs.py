@@ -1,5 +1,6 @@
 """From the arrays that users pass to the rows that the loop takes."""
 
+import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,13 +20,15 @@ class Schedule(NamedTuple):
     timing: np.ndarray
     controls: np.ndarray
     steps: int
+    shape: tuple[int, ...]
+    """(steps, targets), or (rows,) for a long table."""
     order: np.ndarray | None
     """For a long table, which of its rows each of these is."""
 
     def arrange(self, results: np.ndarray) -> np.ndarray:
         """Give results, one for each row, the shape and order of the user's observations."""
         if self.order is None:
-            return results.reshape(self.steps, len(results) // max(self.steps, 1), *results.shape[1:])
+            return results.reshape(*self.shape, *results.shape[1:])
         arranged = np.empty_like(results)
         arranged[self.order] = results
         return arranged
@@ -45,6 +48,8 @@ def slots_of(ids: Any, known: np.ndarray) -> np.ndarray:
 
 def observation_rows(value: Any, lead: tuple[int | None, ...], layout: str) -> np.ndarray:
     """Observations of shape `(*lead, coordinates)`. An axis of one target, or of one coordinate, may be left out."""
+    if hasattr(value, "isna"):  # pandas, whose NA is no number.
+        value = value.astype(float)
     array = given = floats(value, "the observations")
     if array.shape[:-1] == lead and array.size:
         return array
@@ -61,13 +66,13 @@ def observation_rows(value: Any, lead: tuple[int | None, ...], layout: str) -> n
 
 
 def per_row(value: Any, what: str, lead: tuple[int, ...], vector: bool, by_step: bool = False) -> np.ndarray:
-    """One number (or with `vector`, one vector) for each row of shape `lead`, or a single one that stands for all.
+    """One time (or with `vector`, one vector) for each row of shape `lead`, or a single one that stands for all.
 
     The leading axes given are the first of `lead`, so one value for each step serves all of that step's targets.
     """
     if type(value) is float and not vector and abs(value) < np.inf:
         return np.array([value])
-    array = given = numbers(value, what)
+    array = given = numbers(value if vector or type(value) is float else seconds(value), what)
     if vector and (array.ndim == 0 or (array.ndim == 1 and by_step and len(array) == lead[0])):
         array = array[..., None]
     axes = array.ndim - vector
@@ -89,9 +94,20 @@ def levels(value: Any) -> np.ndarray:
     return array
 
 
+def _plain(time: Any) -> Any:
+    """A `datetime` object as NumPy's. One with no time zone is taken for UTC."""
+    if isinstance(time, datetime.datetime) and time.tzinfo:
+        time = time.astimezone(datetime.UTC).replace(tzinfo=None)
+    if isinstance(time, datetime.timedelta):
+        return np.timedelta64(time, "us")
+    return np.datetime64(time if time == time else None, "us") if isinstance(time, datetime.date) else time
+
+
 def seconds(times: Any) -> Any:
     """Dates and durations as seconds; other times as they are."""
     array = np.asarray(times)
+    if array.dtype == object:
+        array = np.reshape([_plain(time) for time in array.flat], array.shape)
     if array.dtype.kind not in "Mm":
         return times
     return (array - np.datetime64(0, "s") if array.dtype.kind == "M" else array) / np.timedelta64(1, "s")
@@ -110,16 +126,16 @@ def schedule(known: np.ndarray, observations: Any, ids: Any, times: Any, dt: Any
     if times is None:
         timing = per_row(1.0 if dt is None else dt, "dt", lead, vector=False)
     elif np.ndim(times):
-        timing = per_row(seconds(times), "times", lead, vector=False)
+        timing = per_row(times, "times", lead, vector=False)
     else:
         raise ValueError(f"times must have one value for each of the {lead[0]} steps or rows; got {times!r}")
     inputs = NO_CONTROL if controls is None else per_row(controls, "controls", lead, vector=True, by_step=True)
     if ids is None:
-        return Schedule(EVERYONE, EVERYONE, seen.reshape(-1, seen.shape[-1]), timing, inputs, len(seen), None)
+        return Schedule(EVERYONE, EVERYONE, seen.reshape(-1, seen.shape[-1]), timing, inputs, len(seen), lead, None)
 
     order = slots.argsort(kind="stable") if times is None else np.lexsort((timing, slots))
     rank = np.arange(len(order)) - slots[order].searchsorted(slots[order])
     order = order[rank.argsort(kind="stable")]
     starts = np.concatenate(([0], np.bincount(rank).cumsum())).astype(np.int64)
     timing, inputs = (array[order] if len(array) > 1 else array for array in (timing, inputs))
-    return Schedule(starts, slots[order], seen[order], timing, inputs, len(starts) - 1, order)
+    return Schedule(starts, slots[order], seen[order], timing, inputs, len(starts) - 1, lead, order)

@@ -29,7 +29,7 @@ def simulate(
         first: the states at the first step: (state,) for one target, or (targets, state).
         steps: the number of steps, each of `dt` 1.
         times: the time of each step, in place of `steps`.
-        controls: the control vector of each step.
+        controls: the control vector of each step, or of each step and target.
         coordinates: the size of an observation, where the likelihood leaves it open. By default, the positions.
         seed: fixes every draw.
     """
@@ -38,6 +38,8 @@ def simulate(
         raise ValueError("the likelihood has no sampler, so it cannot make observations")
     if (steps is None) == (times is None):
         raise ValueError("give steps or times, one of the two")
+    if steps is not None and not (isinstance(steps, int | np.integer) and steps >= 0):
+        raise ValueError(f"steps must be a whole number, 0 or more; got {steps!r}")
     clock = np.arange(float(steps or 0)) if times is None else numbers(inputs.seconds(times), "times").ravel()
     intervals = np.diff(clock, prepend=clock[:1])
     if (intervals < 0).any() or (
@@ -48,16 +50,20 @@ def simulate(
     width = sensor.size or coordinates or moves.dims or moves.size
     if states.ndim != 2 or len(states) != moves.size or max(sensor.reads, 0 if sensor.size else width) > moves.size:
         raise ValueError(f"the first states must have shape (targets, {moves.size}), and hold all that is observed")
-    steering = inputs.NO_CONTROL
+    rng, targets, steering = np.random.default_rng(seed), states.shape[1], inputs.NO_CONTROL
     if controls is not None:
-        steering = inputs.per_row(controls, "controls", clock.shape, vector=True, by_step=True)
+        steering = inputs.per_row(controls, "controls", (len(clock), targets), vector=True, by_step=True)
 
-    rng, targets = np.random.default_rng(seed), states.shape[1]
-    truth, seen = np.empty((len(clock), moves.size, targets)), np.empty((len(clock), width, targets))
-    for index, (dt, time) in enumerate(zip(intervals.tolist(), clock.tolist(), strict=True)):
-        step = Step(dt, time, steering[index % len(steering)], 0)
-        if index:
-            moves.function(states, rng.standard_normal((moves.noises, targets), np.float32), step, moves.parameters)
-        sensor.sampler(states, rng.standard_normal((width, targets), np.float32), step, sensor.parameters, seen[index])
-        truth[index] = states
-    return truth.swapaxes(1, 2).copy(), seen.swapaxes(1, 2).copy()
+    # As in the filter, each target has a call of its own, unless the models are known to treat all alike.
+    built_in = {type(moves).__module__, type(sensor).__module__} == {"fastapa.motion", "fastapa.likelihood"}
+    size = max(targets, 1) if built_in and np.ndim(controls) < 3 else 1
+    truth, seen = np.empty((len(clock), targets, moves.size)), np.empty((len(clock), targets, width))
+    for start in range(0, targets, size):
+        group, out = states[:, start : start + size].copy(), np.empty((width, size))
+        for index, (dt, time) in enumerate(zip(intervals.tolist(), clock.tolist(), strict=True)):
+            step = Step(dt, time, steering[(index * targets + start) % len(steering)], start)
+            if index:
+                moves.function(group, rng.standard_normal((moves.noises, size), np.float32), step, moves.parameters)
+            sensor.sampler(group, rng.standard_normal((width, size), np.float32), step, sensor.parameters, out)
+            truth[index, start : start + size], seen[index, start : start + size] = group.T, out.T
+    return truth, seen

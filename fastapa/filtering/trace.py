@@ -14,6 +14,7 @@ LAG = 32
 """How many steps ahead `smooth=True` looks at most."""
 MOST_BYTES = 8 * 2**30
 _CHUNK_BYTES = 16 * 2**20
+_SCATTER = 2**31 - 1  # A prime, whose remainders place the pivots where no order of particles would favour the worst.
 
 
 @lean
@@ -35,10 +36,27 @@ def _pass_back(table: np.ndarray, row: int, earlier: int, size: int, weights: np
 @kernel
 def quantiles_of(values: np.ndarray, weights: np.ndarray, levels: np.ndarray, out: np.ndarray) -> None:
     """For each level, the least of `values` at which the running sum of `weights` reaches that part of its total."""
-    order = np.argsort(values)
-    running = np.cumsum(weights[order])
+    kept, shares = np.empty(values.size), np.empty(values.size)
     for j in range(levels.size):
-        out[j] = values[order[np.searchsorted(running, max(levels[j], 1e-300) * running[-1])]]
+        count, total = 0, 0.0
+        for i in range(values.size):
+            kept[count], shares[count] = values[i], weights[i]
+            count, total = count + (weights[i] > 0), total + weights[i]
+        wanted = levels[j] * total
+        while count:  # Quickselect, which is quicker than a sort, to run and to compile.
+            out[j] = pivot = kept[_SCATTER % count]
+            below = equal = 0.0
+            for i in range(count):
+                below += shares[i] * (kept[i] < pivot)
+                equal += shares[i] * (kept[i] == pivot)
+            lower = below > 0 and wanted <= below
+            if not lower and wanted <= below + equal:
+                break
+            side, before, count, wanted = -1.0 if lower else 1.0, count, 0, wanted if lower else wanted - below - equal
+            for i in range(before):
+                stays = side * kept[i] > side * pivot
+                kept[count], shares[count] = kept[i], shares[i]
+                count += stays
 
 
 @kernel

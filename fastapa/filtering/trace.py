@@ -86,7 +86,7 @@ def _look_back(
     """Estimate the rows in `range(*rows)` again, each from the descendants of its particles at a later row.
 
     A walk back from that anchor ends after `lag` rows, or once so few ancestors are left that their ESS is
-    below the root of the count. The next walk starts from half as far ahead. So the work is two passes at any lag.
+    below the cube root of the count. The next walk starts from half as far ahead. So the work is two passes at any lag.
     """
     widest, path = (table.shape[1] - MOMENTS) // 2, np.empty(lag + 1, np.int64)
     most = 0
@@ -118,7 +118,7 @@ def _look_back(
                 if earlier < rows[0] or depth == lag:
                     break
                 ess = _pass_back(table, row, earlier, size, weights, spare)
-                if earlier == due and ess * ess < table[earlier, COUNT]:
+                if earlier == due and ess**3 < table[earlier, COUNT]:
                     break
                 row, depth, weights, spare = earlier, depth + 1, spare, weights
             row = path[depth - (depth - 1) // 2] if depth else due

@@ -65,7 +65,7 @@ def test_errors_are_near_the_least_possible(name, smooth, particles):
     estimates = estimate_table(case.readings, Model(smooth=smooth, particles=particles))
     errors = positions(estimates.means) - case.truth
     ratio = np.linalg.norm(errors) / np.linalg.norm(case.best[smooth][0] - case.truth)
-    assert ratio < (1.03 if not particles else 1.7 if smooth else 1.2)
+    assert ratio < (1.03 if not particles else 1.6 if smooth else 1.2)
     assert np.mean(np.abs(errors) < 2 * positions(estimates.sds)) > 0.85
     np.testing.assert_array_equal(estimates.outliers, case.wrong)
     assert not estimates.jumps.any()

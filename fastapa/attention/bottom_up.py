@@ -11,7 +11,7 @@ from fastapa.attention.scene import Scene, check_finite
 from fastapa.kernels.center_surround import accumulate, contrast
 from fastapa.kernels.pyramid import blur, gaussian
 
-_FADED_TO = 0.3  # At the very border. Above 0, so that an odd item there can still win.
+_FADED_TO = 0.3  # At the very border.
 
 
 def scene_for(model: Model, pixels: np.ndarray, previous: np.ndarray | None, threads: int) -> Scene:
@@ -49,9 +49,9 @@ def at_level(scene: Scene, maps: np.ndarray, level: int, wanted: int) -> np.ndar
     return scene.enlarged("enlarged", maps, level, wanted) if level > wanted else maps
 
 
-@functools.cache
-def _ones(count: int) -> np.ndarray:
-    return np.ones(count, np.float32)
+@functools.lru_cache(maxsize=256)
+def _filled(count: int, value: float) -> np.ndarray:
+    return np.full(count, value, np.float32)
 
 
 def conspicuity(scene: Scene, feature: Feature, level: int, gains: np.ndarray | None = None) -> np.ndarray:
@@ -63,7 +63,7 @@ def conspicuity(scene: Scene, feature: Feature, level: int, gains: np.ndarray | 
                 ("sum", centre), maps.shape if feature.again == "bands" else (1, *maps.shape[1:])
             )
             sums[centre].fill(0)
-        accumulate(maps, _ones(len(maps)) if gains is None else gains[index], sums[centre])
+        accumulate(maps, _filled(len(maps), 1) if gains is None else gains[index], sums[centre])
     total = sum(at_level(scene, maps, centre, level) for centre, maps in sums.items())
     assert isinstance(total, np.ndarray)
     check_finite(feature.name, total)
@@ -78,16 +78,17 @@ def conspicuity(scene: Scene, feature: Feature, level: int, gains: np.ndarray | 
 def salience(scene: Scene, model: Model, gains: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
     """The saliency map on the grid of `model.level`."""
     grid = scene.grid(model.level)
-    total = np.zeros((1, grid.rows, grid.columns), np.float32)
+    total, faded = np.zeros((2, 1, grid.rows, grid.columns), np.float32)
     for feature in model.features:
-        total += np.float32(feature.weight) * conspicuity(scene, feature, model.level, (gains or {}).get(feature.name))
+        maps = conspicuity(scene, feature, model.level, (gains or {}).get(feature.name))
+        accumulate(maps, _filled(1, feature.weight), faded if model.fade and feature.faded else total)
     cells_a_side = STANDARD_SIDE / 2**model.level
+    if model.fade:
+        total += (faded - faded.min()) * _fading(grid.rows, grid.columns, model.fade * cells_a_side)
     if model.blur:
-        total, sharp = np.empty_like(total), total
+        total, sharp = faded, total
         blur(sharp, gaussian(model.blur * cells_a_side), total)
     total -= total.min()
-    if model.fade:
-        total *= _fading(grid.rows, grid.columns, model.fade * cells_a_side)
     return total[0]
 
 

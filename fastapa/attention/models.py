@@ -72,6 +72,8 @@ class Feature:
     """Contrast well below this is taken as noise, and normalisation does not stretch it."""
     again: str = "no"
     """Whether the "sum" of the maps is normalised again, or each band's sum and then theirs ("bands"), or "no"."""
+    faded: bool = True
+    """Whether the model's fade at the border applies to it."""
     name: str = ""
     """The conspicuity map's name. By default the channel's, with "on" or "off" after it."""
 
@@ -141,21 +143,20 @@ def _itti_koch(normalise: str) -> Model:
     return Model(features, level=4, focus=480 / 6 / STANDARD_SIDE, peaks_only=False)
 
 
-_odd = functools.partial(Feature, weight=0.35, centres=(4,), surrounds=(0,), normalise="whiten")
+_odd = functools.partial(Feature, centres=(4,), surrounds=(0,), normalise="whiten", faded=False)
 _STILL = (
-    Feature("corners", 6.0, centres=(1,), surrounds=(0,)),
-    Feature("orientation", 0.3, centres=(2, 3), surrounds=(0,)),
+    Feature("corners", 8.0, centres=(1,), surrounds=(0,)),
     *(
         Feature(channel, weight, surrounds=(3,), contrast=contrast)
-        for channel, on, off in (("intensity", 0.1, 0.3), ("red-green", 0.8, 0.1), ("blue-yellow", 0.1, 0.2))
+        for channel, on, off in (("intensity", 0.1, 0.3), ("red-green", 1.1, 0.1), ("blue-yellow", 0.1, 0.2))
         for contrast, weight in (("on", on), ("off", off))
     ),
-    _odd("primaries", start=3, floor=0.003, name="odd colour"),
-    _odd("orientation", start=2, floor=0.0005, name="odd orientation"),
+    _odd("primaries", 0.45, start=3, floor=0.003, name="odd colour"),
+    _odd("orientation", 0.6, start=2, floor=0.0002, name="odd orientation"),
 )
 _CHANGE = (
-    Feature("flicker", 2.0, centres=(2, 3), surrounds=(4,), contrast="on"),
-    Feature("motion", 0.5, centres=(2, 3), surrounds=(0,), floor=0.005),
+    Feature("flicker", 6.0, centres=(2, 3), surrounds=(4,), contrast="on"),
+    Feature("motion", 1.0, centres=(2, 3), surrounds=(0,), floor=0.005),
 )
 MODELS = {
     "default": Model(_STILL, blur=0.027, fade=0.1),
@@ -167,10 +168,10 @@ MODELS = {
 
 def snr_model(channels: Mapping[str, Channel]) -> Model:
     """The model whose maps the published gains weigh: each band at six scales, normalised, and nothing after."""
-    feature = functools.partial(Feature, normalise="peaks", floor=0.05)
-    return Model(
-        tuple(
-            feature(channel, 1 / len(channel.bands), start=None if channel.per_level else 1, name=name)
-            for name, channel in channels.items()
+    features = []
+    for name, channel in channels.items():
+        start, floor = (None, 0.05) if channel.per_level else (1, 0.5)  # A spatial filter's response is the fainter.
+        features.append(
+            Feature(channel, 1 / len(channel.bands), start=start, normalise="iterative", floor=floor, name=name)
         )
-    )
+    return Model(tuple(features))

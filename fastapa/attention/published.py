@@ -8,6 +8,7 @@ import numpy as np
 from fastapa.attention import bottom_up
 from fastapa.attention.examples import Example
 from fastapa.attention.gains import Gains
+from fastapa.attention.grid import Grid
 from fastapa.attention.models import snr_model
 from fastapa.attention.scene import check_finite
 from fastapa.plugin import Channel
@@ -28,21 +29,23 @@ def decibels(target: float, distractors: float) -> float:
     return float(10 * np.log10(ratio(target, distractors)))
 
 
+def weighed_maps(pixels: np.ndarray, channels: Mapping[str, Channel], threads: int) -> tuple[dict[str, Any], Grid]:
+    """For each channel, the saliences that gains weigh, as (bands, scales, rows, columns); and their grid."""
+    model, stacks = snr_model(channels), {}
+    with bottom_up.scene_for(model, pixels, None, threads) as scene:
+        for feature in model.features:
+            scales = bottom_up.normalised_maps(scene, feature)
+            maps = [RANGE * bottom_up.at_level(scene, maps, centre, model.level) for centre, _, maps in scales]
+            stacks[feature.name] = np.stack(maps, axis=1)
+            check_finite(feature.name, stacks[feature.name])
+        return stacks, scene.grid(model.level)
+
+
 def _saliences(example: Example, channels: Mapping[str, Channel], threads: int) -> dict[str, np.ndarray]:
     """For each channel, the mean of each map on the target and on the distractors, as (2, bands, scales)."""
-    model = snr_model(channels)
-    with bottom_up.scene_for(model, example.pixels, None, threads) as scene:
-        stacks = [
-            np.stack([bottom_up.at_level(scene, maps, centre, model.level).copy() for centre, _, maps in each], axis=1)
-            for each in (bottom_up.normalised_maps(scene, feature) for feature in model.features)
-        ]
-        means = RANGE * np.array(example.means(np.concatenate(stacks), scene.grid(model.level)))
-    saliences = dict(
-        zip(channels, np.split(means, np.cumsum([len(stack) for stack in stacks])[:-1], axis=1), strict=True)
-    )
-    for name, values in saliences.items():
-        check_finite(name, values)
-    return saliences
+    stacks, grid = weighed_maps(example.pixels, channels, threads)
+    means = np.array(example.means(np.concatenate([*stacks.values()]), grid))
+    return dict(zip(stacks, np.split(means, np.cumsum([*map(len, stacks.values())])[:-1], axis=1), strict=True))
 
 
 def learn(examples: Iterable[Example], channels: Mapping[str, Channel], knowledge: str, threads: int) -> Gains | None:

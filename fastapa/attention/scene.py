@@ -9,6 +9,7 @@ import numpy as np
 from fastapa.attention.grid import Grid, Shape, strips
 from fastapa.kernels.pyramid import halve
 from fastapa.kernels.resize import enlarge, resample, separate, taps
+from fastapa.kernels.vectors import aligned
 from fastapa.plugin import Channel
 from fastapa.threads import spread
 
@@ -46,7 +47,7 @@ class Scene:
         key = key, shape
         if (array := self._arrays.get(key)) is None:
             array = self._spare.get(key)
-            array = self._arrays[key] = np.empty(shape, np.float32) if array is None else array
+            array = self._arrays[key] = aligned(math.prod(shape)).reshape(shape) if array is None else array
         return array
 
     def grid(self, level: int) -> Grid:

@@ -26,7 +26,7 @@ def _motion(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray, pla
     for y in range(height):
         for x in range(width):
             line[u64(x + 1)] = now[y, x] + before[y, x]
-        repeat_ends(line, 1, width)
+        repeat_ends(line, 0, 1, width)
         a, b, c, d = clamped(now, y - 1), clamped(before, y - 1), clamped(now, y + 1), clamped(before, y + 1)
         for x in range(width):
             fall = (before[y, x] - now[y, x]) * f32(0.25)

@@ -72,7 +72,7 @@ def command(
             raise ValueError(f"cannot write {path}: {'it is a' if path.is_dir() else 'there is no such'} folder")
     random.Random(0).shuffle(marked)  # Learning goes batch by batch, and each should be like the whole.
     how["channels"] = how["channels"] or "default"
-    learn = functools.partial(_learn, **how)
+    learn = functools.partial(_learn, how=how)
     gains = learn(marked, "Learning")
     gains.save(output)
     draw_gains(plot, gains)
@@ -83,7 +83,7 @@ def command(
         click.echo(_trial(marked, hold_out, learn, how["threads"]))
 
 
-def _learn(marked: Sequence["Marked"], task: str, **how: Any) -> "Gains":
+def _learn(marked: Sequence["Marked"], task: str, how: dict[str, Any]) -> "Gains":
     from tqdm import tqdm
 
     from fastapa.attention import learn_gains

@@ -1,10 +1,14 @@
 """Contrast between levels of a pyramid, and weighted sums of maps."""
 
+from typing import Any
+
 import numpy as np
 from numba import float32 as f32
 from numba import uint64 as u64
 
 from fastapa.kernels.jit import inline, kernel
+from fastapa.kernels.pyramid import repeat_ends, row_start
+from fastapa.kernels.vectors import WIDTH, load, splat, store
 
 SIDE = 5
 """The side of the square of cells in which a band has a gain for each position."""
@@ -36,29 +40,40 @@ def accumulate(maps: np.ndarray, gains: np.ndarray, total: np.ndarray) -> None:
             sums[into, i] += gain * values[band, i]
 
 
+@inline
+def _add_row(sums: tuple[Any, ...], values: Any, gains: np.ndarray, band: int, y: int) -> tuple[Any, ...]:
+    a, b, c, d, e = sums
+    a, b, c = a + gains[band, y, 0] * values, b + gains[band, y, 1] * values, c + gains[band, y, 2] * values
+    return a, b, c, d + gains[band, y, 3] * values, e + gains[band, y, 4] * values
+
+
 @kernel
 def correlate(planes: np.ndarray, gains: np.ndarray, total: np.ndarray) -> None:
     """Add to each cell of `total[h, w]` the cells about it in `planes[n, h, w]`, times `gains[n, 5, 5]`."""
     height, width = total.shape
-    reach, stride = SIDE // 2, width + SIDE - 1
-    # With their margins the rows join up, and each pass is one long loop.
-    padded, sums = np.zeros((height + SIDE) * stride, f32), np.zeros(height * stride, f32)
-    for band in range(len(planes)):
-        for y in range(height + SIDE - 1):
-            row, line = planes[band, min(max(y - reach, 0), height - 1)], padded[y * stride :]
-            for x in range(width):
-                line[u64(x + reach)] = row[x]
-            for x in range(reach):
-                line[x], line[u64(reach + width + x)] = row[0], row[width - 1]
-        for y in range(SIDE):
-            line, k = padded[y * stride :], gains[band, y]
-            a, b, c, d, e = k[0], k[1], k[2], k[3], k[4]
-            for i in range(len(sums)):
-                near = b * line[u64(i + 1)] + c * line[u64(i + 2)] + d * line[u64(i + 3)]
-                sums[i] += a * line[i] + near + e * line[u64(i + 4)]
-    for y in range(height):
-        for x in range(width):
-            total[y, x] += sums[u64(y * stride + x)]
+    reach, stride, zero = SIDE // 2, width + SIDE + WIDTH, splat(0)
+    # Each column of gains is summed in place, for two rows at once. Only those sums have to be shifted.
+    lines = np.zeros(2 * SIDE * stride, f32)
+    for y in range(0, height, 2):
+        for x in range(0, width, WIDTH):
+            upper = lower = (zero, zero, zero, zero, zero)
+            for band in range(len(planes)):
+                values = load(planes, row_start(planes, 0, y - reach) + band * total.size + x, width - x)
+                for tap in range(SIDE):
+                    upper = _add_row(upper, values, gains, band, tap)
+                    values = load(planes, row_start(planes, 0, y + tap + 1 - reach) + band * total.size + x, width - x)
+                    lower = _add_row(lower, values, gains, band, tap)
+            for tap in range(SIDE):
+                store(lines, tap * stride + reach + x, WIDTH, upper[tap])
+                store(lines, (SIDE + tap) * stride + reach + x, WIDTH, lower[tap])
+        for at in range(0, len(lines), stride):
+            repeat_ends(lines, at, reach, width)
+        for row in range(min(2, height - y)):
+            for x in range(0, width, WIDTH):
+                sums = load(total, (y + row) * width + x, width - x)
+                for tap in range(SIDE):
+                    sums = sums + load(lines, (row * SIDE + tap) * stride + tap + x, WIDTH)
+                store(total, (y + row) * width + x, width - x, sums)
 
 
 @kernel

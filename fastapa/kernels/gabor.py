@@ -1,11 +1,14 @@
 """The energy of Gabor filters, from separable passes that mirror-image orientations share."""
 
+from typing import Any
+
 import numpy as np
 from numba import float32 as f32
 from numba import uint64 as u64
 
 from fastapa.kernels.jit import inline, kernel
-from fastapa.kernels.pyramid import clamped, repeat_ends
+from fastapa.kernels.pyramid import repeat_ends, row_start
+from fastapa.kernels.vectors import WIDTH, load, root, splat, store
 
 REACH = 3
 
@@ -30,47 +33,63 @@ def gabor_bank(orientations: int, wavelength: float, sigma: float) -> np.ndarray
 
 @inline
 def _row(bank: np.ndarray, row: int) -> tuple[float, float, float, float]:
-    return f32(bank[4 * row]), f32(bank[4 * row + 1]), f32(bank[4 * row + 2]), f32(bank[4 * row + 3])
+    return bank[u64(4 * row)], bank[u64(4 * row + 1)], bank[u64(4 * row + 2)], bank[u64(4 * row + 3)]
 
 
 @inline
-def _even(line: np.ndarray, x: int, k: tuple[float, ...]) -> float:
-    near = k[0] * line[u64(x + 3)] + k[1] * (line[u64(x + 4)] + line[u64(x + 2)])
-    return near + k[2] * (line[u64(x + 5)] + line[u64(x + 1)]) + k[3] * (line[u64(x + 6)] + line[x])
+def _parts(array: np.ndarray, starts: tuple[int, ...], x: int, count: int) -> tuple[Any, Any]:
+    """Of seven values in a line: the middle one with the sums of the pairs about it, and the pairs' differences."""
+    a, b, c = load(array, starts[0] + x, count), load(array, starts[1] + x, count), load(array, starts[2] + x, count)
+    e, f, g = load(array, starts[4] + x, count), load(array, starts[5] + x, count), load(array, starts[6] + x, count)
+    return (load(array, starts[3] + x, count), e + c, f + b, g + a), (e - c, f - b, g - a)
 
 
 @inline
-def _odd(line: np.ndarray, x: int, k: tuple[float, ...]) -> float:
-    near = k[1] * (line[u64(x + 4)] - line[u64(x + 2)])
-    return near + k[2] * (line[u64(x + 5)] - line[u64(x + 1)]) + k[3] * (line[u64(x + 6)] - line[x])
+def _even(sums: tuple[Any, ...], k: tuple[float, ...]) -> Any:
+    return k[0] * sums[0] + k[1] * sums[1] + k[2] * sums[2] + k[3] * sums[3]
+
+
+@inline
+def _odd(differences: tuple[Any, ...], k: tuple[float, ...]) -> Any:
+    return k[1] * differences[0] + k[2] * differences[1] + k[3] * differences[2]
 
 
 @kernel
 def gabor_energy(plane: np.ndarray, bank: np.ndarray, out: np.ndarray) -> None:
-    """Write the magnitude of each complex filter's response to `plane[h, w]` into `out[orientations, h, w]`."""
-    height, width = plane.shape
-    evens, odds = np.empty(width + 2 * REACH, f32), np.empty(width + 2 * REACH, f32)
-    means, spare = np.empty(width, f32), np.empty(width, f32)
+    """Write the magnitude of each complex filter's response to `plane[1, h, w]` into `out[orientations, h, w]`."""
+    height, width = plane.shape[1:]
+    angles, stride = len(out) // 2 + 1, (width // WIDTH + 3) * WIDTH
+    lines, filters = np.zeros((2 * angles + 1) * stride, f32), np.empty(len(bank), f32)
+    for index in range(len(bank)):
+        filters[index] = bank[index]
+    envelope, beside = _row(filters, 0), (0, 1, 2, 3, 4, 5, 6)
     for y in range(height):
-        a, b, c, d = clamped(plane, y - 3), clamped(plane, y - 2), clamped(plane, y - 1), clamped(plane, y)
-        e, f, g = clamped(plane, y + 1), clamped(plane, y + 2), clamped(plane, y + 3)
-        k = _row(bank, 0)
-        for x in range(width):
-            evens[u64(x + REACH)] = k[0] * d[x] + k[1] * (e[x] + c[x]) + k[2] * (f[x] + b[x]) + k[3] * (g[x] + a[x])
-        repeat_ends(evens, REACH, width)
-        for x in range(width):
-            means[x] = _even(evens, x, k)
-        for angle in range(len(out) // 2 + 1):
-            k, q = _row(bank, 5 * angle + 1), _row(bank, 5 * angle + 2)
-            for x in range(width):
-                evens[u64(x + REACH)] = k[0] * d[x] + k[1] * (e[x] + c[x]) + k[2] * (f[x] + b[x]) + k[3] * (g[x] + a[x])
-                odds[u64(x + REACH)] = q[1] * (e[x] - c[x]) + q[2] * (f[x] - b[x]) + q[3] * (g[x] - a[x])
-            repeat_ends(evens, REACH, width)
-            repeat_ends(odds, REACH, width)
-            k, q, leak = _row(bank, 5 * angle + 3), _row(bank, 5 * angle + 4), _row(bank, 5 * angle + 5)[0]
-            rising, falling = out[angle, y], (out[len(out) - angle, y] if 0 < 2 * angle < len(out) else spare)
-            for x in range(width):
-                cc, ss = _even(evens, x, k) - leak * means[x], _odd(odds, x, q)
-                cs, sc = _odd(evens, x, q), _even(odds, x, k)
-                rising[x] = np.sqrt((cc - ss) * (cc - ss) + (cs + sc) * (cs + sc))
-                falling[x] = np.sqrt((cc + ss) * (cc + ss) + (cs - sc) * (cs - sc))
+        above = row_start(plane, 0, y - 3), row_start(plane, 0, y - 2), row_start(plane, 0, y - 1), y * width
+        rows = (*above, row_start(plane, 0, y + 1), row_start(plane, 0, y + 2), row_start(plane, 0, y + 3))
+        for x in range(0, width, WIDTH):
+            sums, differences = _parts(plane, rows, x, width - x)
+            store(lines, REACH + x, WIDTH, _even(sums, envelope))
+            for angle in range(angles):
+                at = (2 * angle + 1) * stride + REACH + x
+                store(lines, at, WIDTH, _even(sums, _row(filters, 5 * angle + 1)))
+                store(lines, at + stride, WIDTH, _odd(differences, _row(filters, 5 * angle + 2)))
+        for at in range(0, len(lines), stride):
+            repeat_ends(lines, at, REACH, width)
+        for x in range(0, width, WIDTH):
+            mean = _even(_parts(lines, beside, x, WIDTH)[0], envelope)
+            for angle in range(angles):
+                at, k, q = (2 * angle + 1) * stride + x, _row(filters, 5 * angle + 3), _row(filters, 5 * angle + 4)
+                sums, differences = _parts(lines, beside, at, WIDTH)
+                cc, cs = _even(sums, k) - _row(filters, 5 * angle + 5)[0] * mean, _odd(differences, q)
+                ss = sc = splat(0)
+                if 2 * angle < len(out):  # An upright line's filter has no odd part down.
+                    sums, differences = _parts(lines, beside, at + stride, WIDTH)
+                    ss, sc = _odd(differences, q), _even(sums, k)
+                store(out, row_start(out, angle, y) + x, width - x, _magnitude(cc - ss, cs + sc))
+                if 0 < 2 * angle < len(out):
+                    store(out, row_start(out, len(out) - angle, y) + x, width - x, _magnitude(cc + ss, cs - sc))
+
+
+@inline
+def _magnitude(real: Any, imaginary: Any) -> Any:
+    return root(real * real + imaginary * imaginary)

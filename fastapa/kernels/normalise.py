@@ -133,25 +133,40 @@ def by_competition(maps: np.ndarray, floor: float) -> None:
     """Scale each map to a peak of 1, and then let each place excite itself and inhibit its surroundings, in rounds."""
     peaks = maps.max(axis=(1, 2), keepdims=True)
     maps *= (peaks > ROUNDING) / np.maximum(peaks, max(floor, ROUNDING))
+    excited, inhibited = np.empty_like(maps), np.empty_like(maps)
     for _ in range(_ROUNDS):
-        constant = _CONSTANT_INHIBITION * maps.max(axis=(1, 2), keepdims=True)
-        excited, inhibited = (
-            _wide_blur(maps, share * maps.shape[2], gain) for share, gain in (_EXCITATION, _INHIBITION)
-        )
-        maps += excited
-        maps -= inhibited
-        maps -= constant
-        np.maximum(maps, 0, out=maps)
+        pyramid = [maps]
+        _wide_blur(pyramid, _EXCITATION[0] * maps.shape[2], excited)
+        _wide_blur(pyramid, _INHIBITION[0] * maps.shape[2], inhibited)
+        _compete(maps, excited, inhibited)
 
 
-def _wide_blur(maps: np.ndarray, sigma: float, gain: float) -> np.ndarray:
-    count, height, width = maps.shape
-    out = np.empty_like(maps)
-    if sigma <= _WIDEST_BLUR:
-        blur(maps, gaussian(sigma) * np.float32(gain**0.5), out)
-        return out
-    coarse = np.empty((count, (height + 1) // 2, (width + 1) // 2), np.float32)
-    halve(maps, coarse)
-    # Halving and enlarging blur too, with a variance of about 2.
-    enlarge(_wide_blur(coarse, (sigma**2 - 2) ** 0.5 / 2, gain), 0.5, 0.5, 0, height, out)
-    return out
+@kernel
+def _compete(maps: np.ndarray, excited: np.ndarray, inhibited: np.ndarray) -> None:
+    values, near, far = flat(maps), flat(excited), flat(inhibited)
+    for band in range(len(values)):
+        constant = f32(_CONSTANT_INHIBITION) * _extremes(values[band])[1]
+        for i in range(values.shape[1]):
+            value = values[band, i] + f32(_EXCITATION[1]) * near[band, i] - f32(_INHIBITION[1]) * far[band, i]
+            values[band, i] = value - constant if value > constant else f32(0)
+
+
+def _wide_blur(pyramid: list[np.ndarray], sigma: float, out: np.ndarray) -> None:
+    """Blur `pyramid[0]` on the level where that takes few taps. Levels are added to the list as they are needed."""
+    level = 0
+    while sigma / 2**level > _WIDEST_BLUR:
+        level += 1
+        if level == len(pyramid):
+            count, height, width = pyramid[-1].shape
+            pyramid.append(np.empty((count, (height + 1) // 2, (width + 1) // 2), np.float32))
+            halve(pyramid[-2], pyramid[-1])
+    # Halving and enlarging blur too, with a variance of about half a coarse cell.
+    weights = gaussian((sigma**2 / 4**level - 0.5 * (level > 0)) ** 0.5)
+    # The filter is cut off at the border and scaled up again. The last plane gives the scale.
+    count, height, width = pyramid[level].shape
+    padded, blurred = np.zeros((2, count + 1, height + 2, width + 2), np.float32)
+    padded[:-1, 1:-1, 1:-1], padded[-1, 1:-1, 1:-1] = pyramid[level], 1
+    blur(padded, weights, blurred)
+    coarse = np.divide(blurred[:-1, 1:-1, 1:-1], blurred[-1, 1:-1, 1:-1], out=None if level else out)
+    if level:
+        enlarge(coarse, 0.5**level, 0.5**level, 0, out.shape[1], out)

@@ -1,6 +1,7 @@
 """From channels to a saliency map: centre-surround, normalise, gain, sum."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -11,7 +12,7 @@ from fastapa.attention.scene import Scene, check_finite
 from fastapa.kernels.center_surround import accumulate, contrast
 from fastapa.kernels.pyramid import blur, gaussian
 
-_FADED_TO = 0.3  # At the very border.
+_FADED_TO = 0.1  # At the very border.
 
 
 def scene_for(model: Model, pixels: np.ndarray, previous: np.ndarray | None, threads: int) -> Scene:
@@ -50,20 +51,24 @@ def at_level(scene: Scene, maps: np.ndarray, level: int, wanted: int) -> np.ndar
 
 
 @functools.lru_cache(maxsize=256)
-def _filled(count: int, value: float) -> np.ndarray:
-    return np.full(count, value, np.float32)
+def _as_array(*values: float) -> np.ndarray:
+    return np.array(values, np.float32)
 
 
 def conspicuity(scene: Scene, feature: Feature, level: int, gains: np.ndarray | None = None) -> np.ndarray:
     """The sum of a feature's maps, each times its gain in `gains[scales, bands]`, as `[1, rows, columns]`."""
     sums: dict[int, np.ndarray] = {}
+    bands = named(feature.channel)[1].bands
+    weights = _as_array(*(feature.band_weights or [1] * len(bands)))
+    if len(weights) != len(bands):
+        raise ValueError(f"band_weights needs one number for each of {bands}; got {feature.band_weights}")
     for index, (centre, _, maps) in enumerate(normalised_maps(scene, feature)):
         if centre not in sums:
             sums[centre] = scene.array(
                 ("sum", centre), maps.shape if feature.again == "bands" else (1, *maps.shape[1:])
             )
             sums[centre].fill(0)
-        accumulate(maps, _filled(len(maps), 1) if gains is None else gains[index], sums[centre])
+        accumulate(maps, weights if gains is None else gains[index], sums[centre])
     total = sum(at_level(scene, maps, centre, level) for centre, maps in sums.items())
     assert isinstance(total, np.ndarray)
     check_finite(feature.name, total)
@@ -78,15 +83,16 @@ def conspicuity(scene: Scene, feature: Feature, level: int, gains: np.ndarray | 
 def salience(scene: Scene, model: Model, gains: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
     """The saliency map on the grid of `model.level`."""
     grid = scene.grid(model.level)
-    total, faded = np.zeros((2, 1, grid.rows, grid.columns), np.float32)
+    shape, cells_a_side = (1, grid.rows, grid.columns), STANDARD_SIDE / 2**model.level
+    sums: dict[float, np.ndarray] = defaultdict(lambda: np.zeros(shape, np.float32))
     for feature in model.features:
         maps = conspicuity(scene, feature, model.level, (gains or {}).get(feature.name))
-        accumulate(maps, _filled(1, feature.weight), faded if model.fade and feature.faded else total)
-    cells_a_side = STANDARD_SIDE / 2**model.level
-    if model.fade:
-        total += (faded - faded.min()) * _fading(grid.rows, grid.columns, model.fade * cells_a_side)
+        accumulate(maps, _as_array(feature.weight), sums[feature.fade])
+    total = sums.pop(0) if 0 in sums else np.zeros(shape, np.float32)
+    for fade, maps in sums.items():
+        total += (maps - maps.min()) * _fading(grid.rows, grid.columns, fade * cells_a_side)
     if model.blur:
-        total, sharp = faded, total
+        total, sharp = np.empty_like(total), total
         blur(sharp, gaussian(model.blur * cells_a_side), total)
     total -= total.min()
     return total[0]

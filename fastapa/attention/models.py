@@ -72,8 +72,10 @@ class Feature:
     """Contrast well below this is taken as noise, and normalisation does not stretch it."""
     again: str = "no"
     """Whether the "sum" of the maps is normalised again, or each band's sum and then theirs ("bands"), or "no"."""
-    faded: bool = True
-    """Whether the model's fade at the border applies to it."""
+    fade: float = 0.0
+    """How far in from the border its map is faded, as a share of the side of a square of the image's area."""
+    band_weights: tuple[float, ...] = ()
+    """What each band's maps are multiplied by, if not by 1."""
     name: str = ""
     """The conspicuity map's name. By default the channel's, with "on" or "off" after it."""
 
@@ -86,8 +88,8 @@ class Feature:
             raise ValueError(f"centres, surrounds and start must be levels from 0 to {_DEEPEST_LEVEL}; got {self}")
         if self.first > min(self.centres):
             raise ValueError(f"start must be no coarser than the finest centre, {min(self.centres)}; got {self.start}")
-        if not (0 <= self.weight < math.inf and 0 < self.floor < math.inf):
-            raise ValueError(f"weight must be at least 0, and floor above 0; got {self.weight} and {self.floor}")
+        if not (0 <= self.weight < math.inf and 0 < self.floor < math.inf and 0 <= self.fade <= 1):
+            raise ValueError(f"weight must be at least 0, floor above 0, and fade from 0 to 1; got {self}")
         if not self.name:
             name = self.channel if isinstance(self.channel, str) else named(self.channel)[0]
             object.__setattr__(self, "name", name if self.contrast == "absolute" else f"{name} {self.contrast}")
@@ -111,8 +113,6 @@ class Model:
     """The level at which maps are summed."""
     blur: float = 0.0
     """The sigma of a Gaussian over the sum."""
-    fade: float = 0.0
-    """How far in from the border the map is faded."""
     focus: float = 0.08
     """The radius of the disc that a fixation inhibits."""
     peaks_only: bool = True
@@ -122,10 +122,8 @@ class Model:
         names = [feature.name for feature in self.features]
         if not names or len(set(names)) < len(names):
             raise ValueError(f"a model needs features, each with a name of its own; got {names}")
-        if self.level not in range(_DEEPEST_LEVEL + 1) or not all(
-            0 <= n <= 1 for n in (self.blur, self.fade, self.focus)
-        ):
-            raise ValueError(f"level must be from 0 to {_DEEPEST_LEVEL}, and blur, fade and focus from 0 to 1")
+        if self.level not in range(_DEEPEST_LEVEL + 1) or not (0 <= self.blur <= 1 and 0 <= self.focus <= 1):
+            raise ValueError(f"level must be from 0 to {_DEEPEST_LEVEL}, and blur and focus from 0 to 1")
 
     def with_channels(self, channels: Channels) -> "Model":
         """This model with just these channels. One that is new to it gets the usual settings of a `Feature`."""
@@ -143,24 +141,26 @@ def _itti_koch(normalise: str) -> Model:
     return Model(features, level=4, focus=480 / 6 / STANDARD_SIDE, peaks_only=False)
 
 
-_odd = functools.partial(Feature, centres=(4,), surrounds=(0,), normalise="whiten", faded=False)
-_STILL = (
-    Feature("corners", 8.0, centres=(1,), surrounds=(0,)),
-    *(
-        Feature(channel, weight, surrounds=(3,), contrast=contrast)
-        for channel, on, off in (("intensity", 0.1, 0.3), ("red-green", 1.1, 0.1), ("blue-yellow", 0.1, 0.2))
-        for contrast, weight in (("on", on), ("off", off))
+_faded = functools.partial(Feature, fade=0.1)
+_odd = functools.partial(Feature, centres=(4,), surrounds=(0,), normalise="whiten", fade=0.035)
+_CONTRAST = (
+    _faded("corners", 9.0, centres=(1,), surrounds=(0,)),
+    _faded(
+        "primaries", surrounds=(3,), contrast="on", floor=0.005, band_weights=(0.1, 0.9, 0.12, 0.1, 0.1), name="colour"
     ),
-    _odd("primaries", 0.45, start=3, floor=0.003, name="odd colour"),
-    _odd("orientation", 0.6, start=2, floor=0.0002, name="odd orientation"),
+    _faded("intensity", 0.3, surrounds=(3,), contrast="off", name="darkness"),
+)
+_ODDITY = (
+    _odd("primaries", 0.5, start=3, floor=0.002, name="odd colour"),
+    _odd("orientation", 1.0, start=2, floor=0.0001, name="odd orientation"),
 )
 _CHANGE = (
-    Feature("flicker", 6.0, centres=(2, 3), surrounds=(4,), contrast="on"),
-    Feature("motion", 1.0, centres=(2, 3), surrounds=(0,), floor=0.005),
+    _faded("flicker", 12.0, centres=(2, 3), surrounds=(4,), contrast="on"),
+    _faded("motion", 2.0, centres=(2, 3), surrounds=(0,), floor=0.005),
 )
 MODELS = {
-    "default": Model(_STILL, blur=0.027, fade=0.1),
-    "video": Model(_STILL + _CHANGE, blur=0.027, fade=0.1),
+    "default": Model(_CONTRAST + _ODDITY, blur=0.027),
+    "video": Model(_CONTRAST + _ODDITY + _CHANGE, blur=0.027),
     "itti1998": _itti_koch("peaks"),
     "iterative": _itti_koch("iterative"),
 }

@@ -18,9 +18,12 @@ from fastapa.kernels.scalar import from_bits, to_bits
 ROUNDING = 1e-5
 """A map whose values differ by less than this is flat."""
 _LEAST_PEAK = 0.1  # Of the range. Lower local maxima are not counted.
+_MOST_OTHERS = 0.9  # At 1, one disc with four equal peaks on it would vanish.
 _TIE = 1e-3  # Of the range. Neighbours this close share a maximum, so that rounding cannot change the count.
 _EXCITATION, _INHIBITION = (0.02, 0.5**2), (0.25, 1.5**2)  # Each is a sigma, as a share of the width, and a gain.
 _CONSTANT_INHIBITION, _ROUNDS = 0.02, 4
+_RELATIVE_NOISE = 0.003  # Of the maps' mean variance.
+_RARE = 100  # The squared distance of what covers a hundredth of the image.
 _WIDEST_BLUR = 3.0  # Cells. A wider one is done on a coarser level.
 
 
@@ -79,7 +82,7 @@ def by_peaks(maps: np.ndarray, floor: float) -> None:
                 share = share if value > f32(_LEAST_PEAK) else f32(0)
                 count += share
                 total += share * value
-            others = min(max(total - f32(1), f32(0)) / max(count - f32(1), f32(1)), f32(1))
+            others = min(max(total - f32(1), f32(0)) / max(count - f32(1), f32(1)), f32(_MOST_OTHERS))
             scale = (f32(1) - others) * (f32(1) - others) / max(high - low, f32(floor))
         for i in range(len(values)):
             values[i] = (values[i] - low) * scale
@@ -102,31 +105,37 @@ def by_mean(maps: np.ndarray, floor: float) -> None:
 def by_whitening(maps: np.ndarray, floor: float) -> None:
     """Take from each map all that the maps before it predict, and square the rest, in units of its variance.
 
-    The maps then sum to each place's squared Mahalanobis distance. A mixture of features that no other place has
-    stands far out, however weak each of them is.
+    Those squares sum to d², a place's squared Mahalanobis distance, and are then scaled to sum to d⁴ / 100. A mixture
+    of features that no other place has stands far out, however weak each of them is.
     """
     values = flat(maps)
     count, size = values.shape
-    # A map's own noise is one more entry, which no other map shares at first.
-    noise, squares = np.zeros((count, count)), np.empty(count)
+    noise_power = floor * floor * size
     for band in range(count):
-        own, total = values[band], 0.0
+        total = 0.0
         for i in range(size):
-            total += own[i]
+            total += values[band, i]
         for i in range(size):
-            own[i] -= f32(total / size)
-        noise[band, band] = floor * np.sqrt(size)
+            values[band, i] -= f32(total / size)
+        noise_power += _RELATIVE_NOISE * _dot(values[band], values[band]) / count
+    # A map's own noise is one more entry, which no other map shares at first.
+    noise, squares, distances = np.zeros((count, count)), np.empty(count), np.zeros(size, f32)
+    for band in range(count):
+        noise[band, band] = np.sqrt(noise_power)
         for other in range(band):
-            share = (_dot(own, values[other]) + _dot(noise[band], noise[other])) / squares[other]
+            share = (_dot(values[band], values[other]) + _dot(noise[band], noise[other])) / squares[other]
             for i in range(size):
-                own[i] -= f32(share) * values[other, i]
+                values[band, i] -= f32(share) * values[other, i]
             for i in range(count):
                 noise[band, i] -= share * noise[other, i]
-        squares[band] = _dot(own, own) + _dot(noise[band], noise[band])
+        squares[band] = _dot(values[band], values[band]) + _dot(noise[band], noise[band])
     for band in range(count):
-        scale = f32(size / squares[band])
         for i in range(size):
-            values[band, i] *= values[band, i] * scale
+            values[band, i] *= values[band, i] * f32(size / squares[band])
+            distances[i] += values[band, i]
+    for band in range(count):
+        for i in range(size):
+            values[band, i] *= distances[i] * f32(1 / _RARE)
 
 
 def by_competition(maps: np.ndarray, floor: float) -> None:

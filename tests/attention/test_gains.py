@@ -120,7 +120,7 @@ def test_a_missing_channel_names_its_plugin(tmp_path):
     channel, path = Channel(warmth, bands=("warm",)), tmp_path / "gains.json"
     learn_gains(*orchard(2), channels=[channel, "intensity"]).save(path)
     assert list(Gains.load(path, channels=[channel]).channels) == ["warmth", "intensity"]
-    with pytest.raises(ValueError, match="'warmth'.*channels="):
+    with pytest.raises(ValueError, match=r"'warmth'.*channels="):
         Gains.load(path)
     path.write_text(path.read_text().replace('"package": null', '"package": "fastapa-warmth"'))
     with pytest.raises(ValueError, match="install the plugin package 'fastapa-warmth'"):

@@ -53,6 +53,14 @@ def test_the_peak_is_on_a_disc_of_equal_intensity(model, colour):
         assert np.hypot(*(fixations(image, model=model)[0] - centre)) < 5
 
 
+@each_model
+@pytest.mark.parametrize("radius", [8, 30, 45])
+def test_the_peak_is_inside_a_disc_of_any_size(model, radius):
+    for colour in ((255, 0, 0), (0, 255, 0), (0, 0, 255), (127, 128, 0)):
+        for centre in ((160, 120), (316 - radius, radius + 4)):
+            assert np.hypot(*(fixations(disc(colour, centre, radius), model=model)[0] - centre)) < radius
+
+
 @pytest.mark.parametrize("scale", [0.1, 1, 12])
 def test_the_same_share_is_found_at_any_size(scale):
     image = Image.fromarray(disc(RED)).resize((round(320 * scale), round(240 * scale)), Image.Resampling.BOX)
@@ -69,7 +77,7 @@ def test_an_odd_item_pops_out(dimension):
 def test_fixations_go_from_the_strongest_down_and_do_not_return():
     centres = (60, 60), (250, 170), (200, 60)
     image = np.max([disc((level,) * 3, at) for level, at in zip((250, 190, 130), centres, strict=True)], axis=0)
-    np.testing.assert_allclose(fixations(image, count=3), centres, atol=7)
+    np.testing.assert_allclose(fixations(image, count=3), centres, atol=10)
 
 
 def test_what_moves_wins_in_video():

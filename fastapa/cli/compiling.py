@@ -5,6 +5,7 @@ which runs this module, has put that in the cache by then. If it fails, the firs
 """
 
 import contextlib
+import gc
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -15,11 +16,14 @@ from tqdm import tqdm
 from fastapa.threads import thread_count
 
 
-class _FirstMiss(event.Listener):
+class _Misses(event.Listener):
     def __init__(self, stack: contextlib.ExitStack, threads: int) -> None:
         self._stack, self._threads, self._is_first = stack, threads, True
+        self._depth = 0
 
     def on_start(self, _: event.Event) -> None:
+        self._depth += 1
+        gc.disable()  # The collector would take a tenth of the compiler's time.
         is_first, self._is_first = self._is_first, False
         if is_first and sys.stderr.isatty():
             tqdm.write("Compiling for this computer. Later runs skip this.", sys.stderr)
@@ -31,7 +35,9 @@ class _FirstMiss(event.Listener):
                 self._stack.callback(helper.kill)
 
     def on_end(self, _: event.Event) -> None:
-        pass
+        self._depth -= 1
+        if not self._depth:
+            gc.enable()
 
 
 @contextlib.contextmanager
@@ -39,8 +45,9 @@ def easing_a_first_run(threads: int | None) -> Iterator[None]:
     """Does nothing unless the block needs a function that is not in the compile cache."""
     with (
         contextlib.ExitStack() as stack,
-        event.install_listener("numba:compile", _FirstMiss(stack, thread_count(threads))),
+        event.install_listener("numba:compile", _Misses(stack, thread_count(threads))),
     ):
+        stack.callback(gc.enable)
         yield
 
 

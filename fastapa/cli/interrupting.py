@@ -1,6 +1,8 @@
 """Answering Ctrl-C within a second, whatever a command is doing."""
 
+import atexit
 import contextlib
+import gc
 import os
 import signal
 import socket
@@ -10,6 +12,8 @@ from collections.abc import Iterator
 import click
 
 _SECONDS_TO_WIND_UP = 0.8
+
+atexit.register(gc.freeze)  # Collecting Numba's objects would delay each exit by a third of a second.
 
 
 class _Interrupted(click.ClickException):

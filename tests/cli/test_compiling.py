@@ -1,3 +1,4 @@
+import gc
 import subprocess
 
 import numba
@@ -13,4 +14,4 @@ def test_one_helper_starts_at_the_first_miss_and_works(monkeypatch, threads, mis
     with compiling.easing_a_first_run(threads):
         for _ in range(misses):
             numba.njit(lambda: 1)()
-        assert [helper.wait() for helper in started] == [0] * helpers
+        assert [helper.wait() for helper in started] == [0] * helpers and gc.isenabled()

@@ -7,7 +7,7 @@ from fastapa.plugin import Rule, Targets
 
 _MOST_ALARM = 10.0  # In nats. An outlier alarms no more than a lost track does.
 _RAMP = 3.0  # The alarm beyond the threshold at which the proposal is widest.
-_FEW, _MANY = 64, 256  # Between these counts, the threshold rises with their logarithm.
+_FEW, _MANY = 64, 256  # Between these counts, each doubling raises the threshold by 1.
 _FLOOR = 1 / 3  # The part of the top-ups that is shared equally, so that no target starves.
 
 
@@ -18,11 +18,11 @@ def _surprise(targets: Targets, parameters: np.ndarray, shares: np.ndarray) -> N
     for i in range(shares.size):
         counted += targets.last_count[i]
     # More particles absorb more surprise unaided, and then steering would cost more time than it saves.
-    absorbed = np.log(min(max(counted / shares.size / _FEW, 1.0), _MANY / _FEW))
+    threshold += np.log2(min(max(counted / shares.size / _FEW, 1.0), _MANY / _FEW))
     for i in range(shares.size):
         alarm, habit = max(min(targets.surprise[i], _MOST_ALARM), fading * targets.memory[i, 0]), targets.memory[i, 1]
         targets.memory[i, 0], targets.memory[i, 1] = alarm, habit + (alarm - habit) / patience
-        targets.widen[i] = min(max((alarm - threshold - absorbed) / _RAMP, 0.0), 1.0)
+        targets.widen[i] = min(max((alarm - threshold) / _RAMP, 0.0), 1.0)
         need = alarm - max(habit, min(threshold, _RAMP))
         shares[i] = np.exp(gain * need) if need > 0 else 1.0
         total += shares[i]
@@ -42,7 +42,7 @@ class Surprise(Rule):
     """
 
     def __init__(
-        self, pilot: float = 0.25, gain: float = 0.25, fading: float = 0.6, threshold: float = 2.0, patience: float = 30
+        self, pilot: float = 0.25, gain: float = 0.2, fading: float = 0.6, threshold: float = 2.0, patience: float = 30
     ) -> None:
         if not (0 <= gain <= 50 and 0 <= fading < 1 and threshold >= 0 and patience >= 1):
             raise ValueError(

@@ -17,6 +17,7 @@ from fastapa.filtering.layout import (
     log_likelihoods_in,
     move,
     noise_in,
+    parents_in,
     states_in,
     weights_in,
 )
@@ -85,8 +86,8 @@ def _climb(target: Any, control: np.ndarray, trial: Any, plane: Any) -> None:
 
 
 @inline
-def _favour_parents(target: Any, control: np.ndarray, plane: Any, trusted: float, room: int, work: int) -> int:
-    """Write how many times its due each parent gets, and its chance. Returns a likely one, or -1 if none is."""
+def _favour_parents(target: Any, control: np.ndarray, plane: Any, trusted: float, room: int, work: int) -> bool:
+    """Write how many times its due each parent gets, and its chance. False if none has a chance."""
     count, trial = target.count, _trial(target, work, target.count)
     copy(target.block, work, 8 * target.size * count)
     _climb(target, control, trial, plane)
@@ -96,25 +97,17 @@ def _favour_parents(target: Any, control: np.ndarray, plane: Any, trusted: float
         favour[i] = exp(f32(max(min(heights[i] - trusted, 0.0), _LEAST_FAVOUR)))
         total += favour[i] * weights[i]
     scale = f32(target.total / total)
-    if not 0 < scale < np.inf:
-        return -1
-    best = np.uint32(0)
     for i in range(count):
         favour[i] *= scale
         chances[i] = favour[i] * weights[i]
-    bits = view(address_of(chances), (count,), np.uint32)  # Positive floats sort as their bits do.
-    for i in range(count):
-        best = max(best, bits[i])
-    for i in range(count):
-        if bits[i] == best:
-            return i
-    return -1
+    return 0 < scale < np.inf
 
 
 @inline
-def _aim_noise(target: Any, control: np.ndarray, plane: Any, parent: int, direction: np.ndarray, work: int) -> None:
+def _aim_noise(target: Any, control: np.ndarray, plane: Any, direction: np.ndarray, work: int) -> None:
     """Try each draw of noise alone on one parent. Write the unit `direction` that climbs most, and how to use it."""
     noises, parents = target.noises, states_in(target.block, target.size, target.count)
+    parent = parents_in(target.pilot_block, target.size, target.pilot_count)[target.pilot_count // 2]
     trial = states, heights, noise = _trial(target, work, noises + 1)
     for k in range(target.size):
         for j in range(noises + 1):
@@ -159,13 +152,12 @@ def steer(target: Any, control: np.ndarray, noise: np.ndarray, ratios: np.ndarra
     plane = view(at, (size,), np.float64), view(at + 8 * size, (size,), np.float64)
     direction, work = view(at + 16 * size, (noises,), f32), (at + 16 * size + 4 * noises + 63) & -64
     reach = _fit(target, plane[0], plane[1], work)
-    parent = _favour_parents(target, control, plane, reach * (reach + _TRUST), room, work) if reach else -1
-    if parent < 0:
+    if not (reach and _favour_parents(target, control, plane, reach * (reach + _TRUST), room, work)):
         return
     target.shift, target.width = 0.0, 1.0
     clear(address_of(direction), 4 * noises)
     if noises < target.next_count:  # Otherwise trying each draw would cost more than the step.
-        _aim_noise(target, control, plane, parent, direction, work)
+        _aim_noise(target, control, plane, direction, work)
 
     shift, width, along = (
         f32(target.shift),

@@ -60,7 +60,7 @@ def test_a_hopeless_target_starves_no_other_and_soon_drains_nothing():
     seen = simulate(tracking.motion, tracking.likelihood, np.zeros((4, 1)), 250, seed=0)[1]
     seen[20:, 0, 0] = rng.normal(0, 1e6, 230)
     counts = tracking.run(seen).counts
-    assert counts[20:25, 0].min() > 400
+    assert counts[20:25, 0].min() > 350
     assert counts.min() >= 128 - 16
     assert counts[150:, 0].mean() < 1.05 * 256
 

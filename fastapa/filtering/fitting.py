@@ -11,6 +11,7 @@ from fastapa.filtering.filter import ParticleFilter
 
 _SEARCHES = 1.5, 0.7  # The size of each search's first simplex, in natural logarithms.
 _PROBE = 0.25  # How far either side of the best point the closing parabola is fitted, likewise.
+_WORST = 1e100  # Stands for an infinite loss, of which differences would be NaN.
 _REACH = 30.0  # No parameter moves further than this from its start, likewise.
 
 
@@ -34,7 +35,7 @@ def minimise(loss: Callable[..., float], start: Mapping[str, float]) -> tuple[di
         return dict(zip(start, np.exp(point).tolist(), strict=True))
 
     def at(point: np.ndarray) -> float:
-        return min(loss(**named(point)), np.finfo(float).max / 4)
+        return min(loss(**named(point)), _WORST)
 
     best, size = np.log(list(start.values())), len(start)
     bounds = optimize.Bounds(best - _REACH, best + _REACH)
@@ -53,7 +54,10 @@ def minimise(loss: Callable[..., float], start: Mapping[str, float]) -> tuple[di
     curvature += curvature.T
     if np.isfinite(curvature).all() and np.linalg.eigvalsh(curvature).min() > 0:
         shift = -np.linalg.solve(curvature, weights[1 : 1 + size])
-        best = best + _PROBE * shift / max(np.abs(shift).max(), 1)
+        refined = best + _PROBE * shift / max(np.abs(shift).max(), 1)
+        # Where the loss is steep or has an edge, a quadratic misleads. The points right beside the best tell.
+        if (value := at(refined)) <= max(at(best + _PROBE / 50 * offset) for offset in offsets[:6]):
+            return named(refined), value
     return named(best), at(best)
 
 
@@ -63,17 +67,29 @@ def fit(
     """Find the positive parameters under which `observations` are most likely.
 
     Args:
-        build: `build(**parameters)` returns a new filter with its targets added.
+        build: `build(**parameters)` returns a new filter with its targets added. Values other than the start for
+            which it or its run raises a `ValueError` count as impossible.
         observations: as for `ParticleFilter.run`.
         start: a first guess at each parameter, by name. One that is ten times off is good enough.
         seed: the seed of every trial.
         run: other keywords for `ParticleFilter.run`, such as `times=`.
     """
 
+    worked = False
+
     def loss(**parameters: float) -> float:
-        trial = build(**parameters)
-        trial.seed = seed
-        return -float(trial.run(observations, **run).log_likelihood.sum())
+        nonlocal worked
+        try:
+            trial = build(**parameters)
+            trial.seed = seed
+            total, worked = trial.run(observations, **run).log_likelihood.sum(), True
+        except ValueError:
+            if not worked:
+                raise
+            return np.inf
+        return -float(total)
 
     parameters, least = minimise(loss, start)
+    if least >= _WORST:
+        raise ValueError("the observations were impossible at all the values tried; start from more noise")
     return Fit(parameters, -least)

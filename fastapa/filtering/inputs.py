@@ -72,8 +72,8 @@ def per_row(value: Any, what: str, lead: tuple[int, ...], vector: bool, by_step:
     """
     if type(value) is float and not vector and abs(value) < np.inf:
         return np.array([value])
-    array = given = numbers(value if vector or type(value) is float else seconds(value), what)
-    if vector and (array.ndim == 0 or (array.ndim == 1 and by_step and len(array) == lead[0])):
+    array = given = numbers(value if vector else seconds(value), what)
+    if vector and (array.ndim == 0 or (array.ndim == 1 and by_step)):
         array = array[..., None]
     axes = array.ndim - vector
     tail = array.shape[axes:]

@@ -63,9 +63,9 @@ def make_prior(size: int, state: Any, sd: Any, covariance: Any, weights: Any) ->
         if len(spread) != size:
             raise ValueError(f"the prior's covariance must have shape ({size}, {size}); got {spread.shape}")
     elif sd is not None:
-        deviations = numbers(sd, "the prior's sd", least=0).ravel()
-        if len(deviations) not in (1, size):
-            raise ValueError(f"the prior's sd must be one number, or {size}; got {len(deviations)}")
+        deviations = numbers(sd, "the prior's sd", least=0).squeeze()
+        if deviations.shape not in ((), (size,)):
+            raise ValueError(f"the prior's sd must be one number, or {size}; got shape {deviations.shape}")
         spread = np.zeros((size, size))
         spread.flat[:: size + 1] = deviations
     else:

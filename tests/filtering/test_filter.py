@@ -19,7 +19,7 @@ from fastapa.motion import ConstantVelocity, LinearGaussian, RandomWalk
 from fastapa.plugin import Likelihood, Motion
 from tests.filters import START, assert_identical, both_rules, planar, scene
 
-seeded = settings(derandomize=True, deadline=None, max_examples=25, database=None)
+seeded = settings(max_examples=25)
 SEEN = scene()
 
 
@@ -179,6 +179,8 @@ MISTAKES = {
     r"times must .* shape \(20,\)": lambda pf: pf.run(SEEN, np.arange(19)),
     "times or dt": lambda pf: pf.run(SEEN, np.arange(20), dt=1),
     r"controls must .* \(20, inputs\)": lambda pf: pf.run(SEEN, controls=np.ones((19, 2))),
+    r"controls must .*; got \(19,\)": lambda pf: pf.run(SEEN, controls=np.ones(19)),
+    r"sd must .*; got shape \(2, 2\)": lambda pf: pf.add(START, np.eye(2)),
     "no target 7": lambda pf: pf.run(SEEN[0], ids=[0, 7, 1]),
     "no target 9": lambda pf: pf.remove(9),
     "no target -1": lambda pf: pf.particles(-1),
@@ -226,6 +228,7 @@ def test_a_model_with_no_dt_refuses_uneven_steps():
         ("out", np.nan, ValueError, "target 2 at step 17: the likelihood returned NaN"),
         ("out", np.inf, ValueError, "target 2 at step 17: the likelihood returned"),
         ("states", np.nan, ValueError, "target 2 at step 17: the motion model made"),
+        ("raise", None, ZeroDivisionError, "division"),
     ],
 )
 def test_a_model_that_fails_loses_nothing(rule, part, fault, error, message):

@@ -7,7 +7,7 @@ from fastapa.filtering.trace import quantiles_of
 particles = st.lists(st.tuples(st.integers(-5, 5) | st.floats(-1e9, 1e9), st.integers(0, 4)), min_size=1, max_size=50)
 
 
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@settings(max_examples=200)
 @given(particles.filter(lambda pairs: any(weight for _, weight in pairs)))
 def test_quantiles_are_those_of_repeated_values(pairs):
     (values, weights), levels, out = np.array(pairs, float).T.copy(), np.arange(9) / 8, np.empty(9)

@@ -17,7 +17,7 @@ from fastapa.motion import LinearGaussian, Oscillator, RandomWalk
 from fastapa.plugin import Motion
 from tests.filters import START, assert_identical, both_rules, planar, scene
 
-seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
+seeded = settings(max_examples=40)
 SEEN = scene()
 ACTIONS = {
     "step": lambda pf: pf.step(np.ones((len(pf.ids), 2)), 0.5),
@@ -108,7 +108,6 @@ def rewrite(path, arrays):
         np.savez(file, **arrays)
 
 
-@pytest.mark.xfail(raises=NotImplementedError, reason="errors of zipfile escape")
 def test_a_cut_or_corrupted_file_is_refused_or_harmless(path):
     whole = saved_arrays(path)[1].run(SEEN[5:])
     data, rng, refused = path.read_bytes(), np.random.default_rng(0), 0
@@ -137,7 +136,6 @@ def test_a_cut_or_corrupted_file_is_refused_or_harmless(path):
     ids=["short", "shape", "negative", "NaN", "huge"],
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.xfail(raises=TypeError, reason="the shapes of records are not checked")
 def test_arrays_that_disagree_end_in_an_error_or_in_finite_estimates(path, change):
     arrays, _ = saved_arrays(path)
     for name, array in arrays.items():

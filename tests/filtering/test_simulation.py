@@ -86,3 +86,27 @@ def test_fitting_is_repeatable():
 def test_fitting_needs_a_positive_start(start):
     with pytest.raises(ValueError, match="above 0"):
         fit(build, scene(5), start)
+
+
+@pytest.mark.parametrize("start", [0.1, 0.95])
+def test_fitting_a_steep_parameter_that_has_an_upper_limit(start):
+    seen = simulate(LinearGaussian([[0.95]]), Gaussian(1.0), [0], 300, seed=0)[1]
+
+    def stationary(rho):
+        pf = ParticleFilter(LinearGaussian([[rho]]), Gaussian(1.0), 3000)
+        pf.add(0, covariance=1 / (1 - rho**2))  # It is refused above 1.
+        return pf
+
+    def exactly(rho):
+        return exact.kalman(lambda dt: (rho * np.eye(1), 1, None), 1, 0, 1 / (1 - rho**2), seen).log_likelihood.sum()
+
+    found = fit(stationary, seen, {"rho": start}).parameters["rho"]
+    assert exactly(found) > max(map(exactly, [0.9, 0.92, 0.94, 0.96, 0.98])) - 1
+    with pytest.raises(ValueError, match="positive semi-definite"):
+        fit(stationary, seen, {"rho": 2})
+
+
+def test_fitting_says_when_nothing_explains_the_observations():
+    never = Likelihood(lambda states, observation, step, parameters, out: out.fill(-np.inf))
+    with pytest.raises(ValueError, match="impossible"):
+        fit(lambda noise: planar(1, likelihood=never), [[0, 0]], {"noise": 1})

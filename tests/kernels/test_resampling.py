@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from fastapa.filtering import resampling
 from fastapa.kernels.resampling import cumulate, stabilise
 
-seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+seeded = settings(max_examples=150)
 weights = st.lists(st.just(0.0) | st.floats(1e-12, 1e3), min_size=1, max_size=60).filter(any).map(np.array)
 counts = st.integers(0, 150)
 seeds = st.integers(0, 2**32)

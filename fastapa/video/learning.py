@@ -32,6 +32,7 @@ from fastapa.video.state import (
 _FIRST_STEPS = 8  # Steps of ADMM on a target's first window.
 _LEAST_SIDE, _MOST_FRAMES = 4.0, 2.0  # A box does not shrink below so many pixels, or grow past so many frames.
 
+_GOOD = 0.67  # A peak of this quality teaches in full.
 _YOUNG = 10
 _NEGLIGIBLE = 1e-8  # Dropped before it becomes denormal, which would be slow.
 _FULL_TRUST = 1 / 3  # The share of the box, above that of its surroundings, that moves when it stands out in full.
@@ -91,7 +92,7 @@ def adapt(roster: Roster, shape: tuple, still: bool, settings: Any, work: np.nda
         offset = cells_from_aim(target, target.x, target.y)
         if max(abs(offset[0]), abs(offset[1])) > SIDE / 4 or target.angle != target.aim_angle:
             continue
-        worth = min(target.quality / settings.easy, 1.0) ** settings.quality_power
+        worth = min(target.quality / _GOOD, 1.0) ** settings.quality_power
         worth *= (1 - target.cover) ** settings.cover_power * min(target.likeness, 1.0) ** settings.likeness_power
         if still and target.age > _YOUNG:  # What a target that used to move finds in the background is not the target.
             worth *= 1 - settings.empty_doubt * target.trust * (1 - target.moving**2)

@@ -61,7 +61,7 @@ class Store:
             self._room = larger
         self.roster = Roster(*(array[:count] for array in self._room))
 
-    def append(self, name: int, box: tuple[float, float, float, float], settings: Settings) -> None:
+    def append(self, number: int, box: tuple[float, float, float, float], settings: Settings) -> None:
         """Add a target by its centre and sides. Its duty is a first look, and the others have none."""
         self._resize(len(self.roster.targets) + 1)
         self.roster.duties[:] = 0
@@ -70,7 +70,7 @@ class Store:
         (x, y, width, height), target = box, self.roster.targets[-1]
         size = math.sqrt(width * height)
         halves = [max(SIDE / 2 * side / (side + settings.padding * size), _LEAST_CELLS) for side in (width, height)]
-        target["id"] = name
+        target["id"] = number
         target["x"] = target["aim_x"] = x
         target["y"] = target["aim_y"] = y
         target["width"] = target["first_width"] = width

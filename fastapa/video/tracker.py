@@ -119,6 +119,8 @@ class VideoTracker:
                 raise ValueError(f"a tracker holds at most {MOST_TARGETS:,} targets; remove those that have left")
             pixels, scene = self._pixels(frame)
             x, y, width, height = checked = checked_box(box, pixels.shape, f"target {self._added}")
+            if self._crew.needs_previous and self._previous is None:
+                self._previous = as_pixels(pixels.copy())
             self._store.append(self._added, checked, self._settings)
             roster = self._store.roster
             try:

@@ -1,0 +1,1 @@
+"""The accuracy of the video tracker, on a folder of labelled sequences."""

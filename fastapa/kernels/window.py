@@ -39,14 +39,14 @@ def lattice(window: Window, side: int) -> tuple[float, float, float, float, floa
 
 
 @inline
-def _byte(word: int, shift: int) -> float:
-    return f32(i32(u32(word >> u32(shift)) & u32(255)))
+def byte_of(word: int, shift: int) -> int:
+    return i32(u32(word >> u32(shift)) & u32(255))
 
 
 @inline
 def _blend(taps: np.ndarray, i: int, shift: int, across: float, down: float) -> float:
-    a, b = _byte(taps[0, i], shift), _byte(taps[1, i], shift + 8)
-    c, d = _byte(taps[2, i], shift), _byte(taps[3, i], shift + 8)
+    a, b = f32(byte_of(taps[0, i], shift)), f32(byte_of(taps[1, i], shift + 8))
+    c, d = f32(byte_of(taps[2, i], shift)), f32(byte_of(taps[3, i], shift + 8))
     top, bottom = a + across * (b - a), c + across * (d - c)
     return (top + down * (bottom - top)) * f32(1 / 255)
 

@@ -17,7 +17,8 @@ _MIDDLE = (SIDE - 1) / 2
 _MOST_GROWTH, _MOST_TURN = 0.15, 0.3  # In one frame. Alignment cannot measure more.
 _LIVELINESS_RATE = 0.1
 _UPRIGHT_POWER = 8  # The pull toward upright fades as this power of the angle's cosine.
-_CORE, _OUTSIDE, _FARTHEST = 0.5, 1.35, 1.8  # In half sides from the centre.
+_CORE, _OUTSIDE = 0.5, 1.35  # In half sides from the centre.
+_LEAST_OUTSIDE = 0.07  # Of the core. With less of the surroundings in view there is no outline.
 _MOST_MARGIN = 0.5
 _DRAWN_FOR = 6  # Frames over which the outline's place in the user's box is measured.
 
@@ -54,9 +55,8 @@ def follow_template(
     target.x, target.y = place(window, shift * clip(change[ACROSS], -1.0, 1.0), shift * clip(change[DOWN], -1.0, 1.0))
     scale = worth * settings.scale_gain * clip(change[SCALE], -_MOST_GROWTH, _MOST_GROWTH)
     aspect = worth * settings.aspect_gain * clip(change[ASPECT], -_MOST_GROWTH, _MOST_GROWTH)
-    aspect -= (
-        settings.aspect_pull * math.log(target.width * target.first_height / (target.height * target.first_width)) / 2
-    )
+    stretch = math.log(target.width * target.first_height / (target.height * target.first_width))
+    aspect -= stretch / 2 * min(settings.aspect_pull + settings.aspect_wall * stretch * stretch, 0.5)
     target.width, target.height = target.width * math.exp(scale + aspect), target.height * math.exp(scale - aspect)
     turn = worth * settings.turn_gain * clip(change[TURN], -_MOST_TURN, _MOST_TURN)
     target.spin += settings.spin_gain * turn
@@ -66,7 +66,7 @@ def follow_template(
 
 
 @inline
-def _outline(profile: np.ndarray, centre: float, half: float, way: int, level: float) -> tuple[float, float]:
+def _outline(profile: np.ndarray, centre: float, half: float, way: int, settings: Any) -> tuple[float, float]:
     """How far from `centre` a `profile[2, FINE]` of gain and weight falls away, in half sides, and how clearly."""
     core = outside = 0.0
     in_core = in_outside = 1e-6
@@ -74,10 +74,10 @@ def _outline(profile: np.ndarray, centre: float, half: float, way: int, level: f
         at = (i - centre) * way / half
         if abs(at) < _CORE:
             core, in_core = core + profile[0, i], in_core + profile[1, i]
-        elif _OUTSIDE < at < _FARTHEST:
+        elif _OUTSIDE < at < settings.outline_far:
             outside, in_outside = outside + profile[0, i], in_outside + profile[1, i]
     core, outside = core / in_core, outside / in_outside
-    if in_outside * _FARTHEST / _CORE < in_core / 4 or core <= outside:
+    if in_outside < _LEAST_OUTSIDE * in_core or core <= outside:
         return 1.0, 0.0
     first = math.ceil(centre) if way > 0 else math.floor(centre)
     reach, inside = (first - centre) * way - 0.5, 1.0
@@ -85,7 +85,7 @@ def _outline(profile: np.ndarray, centre: float, half: float, way: int, level: f
         i = first + way * step
         if 0 <= i < FINE and step > _CORE * half:
             share = (profile[0, i] / (profile[1, i] + 1e-6) - outside) / (core - outside)
-            inside = min(inside, clip(share / level - 0.5, 0.0, 1.0))
+            inside = min(inside, clip(share / settings.outline_level - 0.5, 0.0, 1.0))
         reach += inside
     return reach / half, (1 - outside / core) ** 2 * min(2 * (core - outside), 1.0)
 
@@ -97,26 +97,28 @@ def follow_outline(
     """Move each side toward where the target's gains end, if they end clearly. Return the new `offset`."""
     centres = FINE / 2 - 0.5 + 2 * offset[0], FINE / 2 - 0.5 + 2 * offset[1]
     halves, profiles = (2 * target.half_x, 2 * target.half_y), view(address_of(work), (2, 2, FINE), f32)
+    by_motion = f32(settings.outline_moving * trust * (target.alone > 1))
     for x in range(FINE):
         profiles[0, 0, x] = profiles[0, 1, x] = 0
     for y in range(FINE):
         within, gain, weight = f32(abs(y - centres[1]) < halves[1]), f32(0), f32(0)
         for x in range(FINE):
             clear, between = sight.clear[y >> 1, x >> 1], f32(abs(f32(x) - f32(centres[0])) < f32(halves[0]))
-            profiles[0, 0, x] += within * clear * sight.gains[y, x]
+            own = sight.gains[y, x]
+            own += by_motion * (sight.moving[y, x] - own) if sight.moving[y, x] >= 0 else f32(0)
+            profiles[0, 0, x] += within * clear * own
             profiles[0, 1, x] += within * clear
-            gain, weight = gain + between * clear * sight.gains[y, x], weight + between * clear
+            gain, weight = gain + between * clear * own, weight + between * clear
         profiles[1, 0, y], profiles[1, 1, y] = gain, weight
     belief, moves = worth * (settings.outline_colour + trust * (1 - settings.outline_colour)), (0.0, 0.0)
+    prior = settings.outline_cut if target.cut else settings.outline_prior
     for axis in range(2):
         margins, drawn = target.margins[axis], target.drawn[axis]
         for side in range(2):
-            reach, clearness = _outline(
-                profiles[axis], centres[axis], halves[axis], 2 * side - 1, settings.outline_level
-            )
+            reach, clearness = _outline(profiles[axis], centres[axis], halves[axis], 2 * side - 1, settings)
             if target.age <= _DRAWN_FOR:
                 drawn[side] += worth * min(2 * clearness, 1.0) * (reach - drawn[side]) / max(target.age, 1.0)
-            wanted = drawn[side] + settings.outline_prior * (settings.outline_reach - drawn[side])
+            wanted = drawn[side] + prior * (settings.outline_reach - drawn[side])
             margin = belief * clearness * clip(reach - wanted, -_MOST_MARGIN, _MOST_MARGIN)
             margins[side] += settings.outline_rate * (margin - margins[side])
         moves = moves[1], settings.outline_shift * (margins[1] - margins[0]) / 2 * halves[axis] / 2

@@ -103,14 +103,20 @@ def adapt(roster: Roster, shape: tuple, still: bool, settings: Any, work: np.nda
 
         _learn_signature(target, sight, offset, worth, settings, work)
         rate = worth * pace(target, settings.rate, settings)
-        sharpness = settings.sharpness * 2 * math.sqrt(target.half_x * target.half_y)
-        lesson = Lesson(offset[0], offset[1], rate, sharpness, settings.caution, settings.stiffness)
-        for _ in range(1 if target.age else _FIRST_STEPS):
-            learn(model[SPECTRA], lesson, sight.support, work[0], model)
-        slowly = f32(worth * pace(target, settings.memory_rate, settings))
-        for band in range(model.shape[1]):
-            for i in range(AREA):
-                model[MEMORY, band, i] += slowly * (model[FILTER + GAINS, band, i] - model[MEMORY, band, i])
+        if target.age > _YOUNG and target.quality > settings.routine and not target.unlearnt:
+            target.unlearnt = rate
+        else:
+            sharpness = settings.sharpness * 2 * math.sqrt(target.half_x * target.half_y)
+            lesson = Lesson(
+                offset[0], offset[1], rate + target.unlearnt, sharpness, settings.caution, settings.stiffness
+            )
+            for _ in range(1 if target.age else _FIRST_STEPS):
+                learn(model[SPECTRA], lesson, sight.support, work[0], model)
+            slowly = f32(worth * pace(target, settings.memory_rate, settings) * (2 if target.unlearnt else 1))
+            for band in range(model.shape[1]):
+                for i in range(AREA):
+                    model[MEMORY, band, i] += slowly * (model[FILTER + GAINS, band, i] - model[MEMORY, band, i])
+            target.unlearnt = 0
         target.age += worth
         target.width = clip(
             target.width, min(_LEAST_SIDE, target.first_width), max(_MOST_FRAMES * shape[1], target.first_width)

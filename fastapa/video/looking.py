@@ -79,7 +79,7 @@ def attend(
             mark_clear((frame.shape[0], frame.shape[1]), window, roster.places, index, settings, sight.clear)
             seen_moving = view(address_of(sight.moving), (FINE, FINE), f32)
             if picture.stride:
-                foreground(frame, picture.background, picture.stride, window, seen_moving)
+                foreground(frame, picture.background, picture.stride, window, spare, seen_moving)
             _weigh_cells(sight, f32(settings.still_mask * trust), weights)
             first = 0
             for moment in range(moments):  # Rows 4 to 6 hold this frame at three sizes, and 8 to 10 the one before.

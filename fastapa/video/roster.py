@@ -24,6 +24,7 @@ _FIRST = {
     "tenure": 2,
     "alone": 1e9,
 }
+_AT_THE_EDGE = 0.1  # In sizes. A box so near the edge may hold only a part of its target.
 _FIRST_AGILITY = 0.1  # In sizes.
 
 
@@ -61,7 +62,9 @@ class Store:
             self._room = larger
         self.roster = Roster(*(array[:count] for array in self._room))
 
-    def append(self, number: int, box: tuple[float, float, float, float], settings: Settings) -> None:
+    def append(
+        self, number: int, box: tuple[float, float, float, float], shape: tuple[int, ...], settings: Settings
+    ) -> None:
         """Add a target by its centre and sides. Its duty is a first look, and the others have none."""
         self._resize(len(self.roster.targets) + 1)
         self.roster.duties[:] = 0
@@ -75,6 +78,7 @@ class Store:
         target["y"] = target["aim_y"] = y
         target["width"] = target["first_width"] = width
         target["height"] = target["first_height"] = height
+        target["cut"] = min(min(x, shape[1] - x) - width / 2, min(y, shape[0] - y) - height / 2) < _AT_THE_EDGE * size
         target["half_x"], target["half_y"] = halves
         target["aimed"] = target["visible"] = target["present"] = target["allowed"] = True
         target["agility"], target["drawn"], target["confidence"] = _FIRST_AGILITY * size, settings.outline_reach, 1

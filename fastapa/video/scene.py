@@ -7,7 +7,7 @@ from numba import float32 as f32
 from numba import int64 as i64
 
 from fastapa.kernels.background import vote
-from fastapa.kernels.jit import kernel, lean_kernel
+from fastapa.kernels.jit import lean_kernel
 from fastapa.kernels.memory import address_of, view
 from fastapa.kernels.registration import best_shift, mismatch, vertex
 from fastapa.kernels.window import Window, halve, sample
@@ -61,12 +61,12 @@ def _camera_shift(
     return still
 
 
-@kernel
+@lean_kernel
 def _update_background(
-    frame: np.ndarray, places: np.ndarray, stride: int, first: int, step: int, background: np.ndarray
+    frame: np.ndarray, places: np.ndarray, stride: int, first: int, step: int, background: np.ndarray, line: np.ndarray
 ) -> None:
     columns = background.shape[1]
-    covered = np.empty(columns, np.bool_)
+    covered = view(address_of(line[1]), (columns,), np.bool_)
     for row in range(first, len(background), step):
         for column in range(columns):
             covered[column] = False
@@ -78,7 +78,7 @@ def _update_background(
                     int(clip((place.x + reach) / stride + 1, 0.0, float(columns))),
                 ):
                     covered[column] = True
-        vote(frame, stride, row, covered, background)
+        vote(frame, stride, row, covered, background, line[0])
 
 
 class Scene:
@@ -91,6 +91,7 @@ class Scene:
         self.shift = np.zeros(2)
         """How far the picture moved into this frame, in pixels."""
         self._thumbnails = np.zeros((3, PIXELS, PIXELS), np.float32)
+        self._line = np.zeros((2, self.background.shape[1]), np.float32)
         self._frames = self._still_for = 0
         self.watch(frame, places, work)
 
@@ -109,4 +110,4 @@ class Scene:
     def learn(self, frame: np.ndarray, places: np.ndarray) -> None:
         if self._still_for >= 2:
             first, step = (0, 1) if self._still_for == 2 else (self._frames % _TURNS, _TURNS)
-            _update_background(frame, places, self._stride, first, step, self.background)
+            _update_background(frame, places, self._stride, first, step, self.background, self._line)

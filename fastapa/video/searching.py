@@ -13,6 +13,7 @@ from fastapa.kernels.jit import inline, lean
 from fastapa.kernels.memory import address_of, view
 from fastapa.kernels.scalar import exp
 from fastapa.kernels.window import Window, box_means, place, sample
+from fastapa.video.rating import fading, tumble
 from fastapa.video.state import Picture, clip, window_of
 
 _NEAR, _WIDEST = 2.0, 7.0  # The side of a scanned area, in windows. In a wider one the target would be too small.
@@ -48,8 +49,8 @@ def search(picture: Picture, target: Any, sight: Any, places: np.ndarray, settin
     bin_colours(image, bins)
     look_up(bins, sight.colours, salience)
     if picture.stride:
-        foreground(frame, picture.background, picture.stride, area, moving)
-        weigh_by_motion(moving, target.trust, salience)
+        foreground(frame, picture.background, picture.stride, area, spare, moving)
+        weigh_by_motion(moving, fading(target, target.trust, settings), salience)
     per_x, per_y = FINE / area.width, FINE / area.height
     left, top = area.x - area.width / 2, area.y - area.height / 2
     for other in places:
@@ -79,6 +80,9 @@ def search(picture: Picture, target: Any, sight: Any, places: np.ndarray, settin
                 best, best_u, best_v = salience[v, u], u, v
     target.aim_x, target.aim_y = place(area, best_u / FINE - 0.5, best_v / FINE - 0.5)
     target.aim_angle = target.angle
+    if target.looks % 2:
+        target.aim_angle += tumble(target, settings) * (2 * (target.luck * target.looks % 1) - 1)
+
     return target.present or moving[best_v, best_u] >= settings.promise * target.usual_colour
 
 

@@ -14,7 +14,7 @@ from fastapa.kernels.pixels import as_pixels
 from fastapa.plugin import Channel, Rule
 from fastapa.threads import thread_count
 from fastapa.video import deciding, dynamics, planning
-from fastapa.video.crew import CHANNELS, Crew
+from fastapa.video.crew import Crew
 from fastapa.video.identity import mend_swaps
 from fastapa.video.roster import Store, checked_box
 from fastapa.video.scene import Scene
@@ -63,7 +63,7 @@ class VideoTracker:
         budget: int | None = None,
         allocation: Rule | str = "surprise",
         threads: int | None = None,
-        channels: Sequence[Channel | str] = CHANNELS,
+        channels: Sequence[Channel | str] = ("default",),
         *,
         settings: Settings | None = None,
     ) -> None:
@@ -121,7 +121,7 @@ class VideoTracker:
             x, y, width, height = checked = checked_box(box, pixels.shape, f"target {self._added}")
             if self._crew.needs_previous and self._previous is None:
                 self._previous = as_pixels(pixels.copy())
-            self._store.append(self._added, checked, self._settings)
+            self._store.append(self._added, checked, pixels.shape, self._settings)
             roster = self._store.roster
             try:
                 self._crew.run(self._picture(pixels, scene), roster, learn=True)

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from numba import njit
 from scipy import ndimage
 
 from fastapa.channels.gradients import gradients
 from fastapa.kernels import alignment, background, colour_gains, correlation, fourier, registration, signature, window
-from fastapa.kernels.jit import kernel
 from fastapa.kernels.window import Window
 
 RNG = np.random.default_rng(0)
@@ -28,7 +28,7 @@ def as_complex(spectrum):
     return parts[:, :, 0] + 1j * parts[:, :, 1]
 
 
-@kernel
+@njit
 def transform(plane, spare, spectrum, back, fine):
     fourier.forward(plane, spare, spectrum)
     fourier.inverse(spectrum, spare, back)
@@ -48,7 +48,7 @@ def test_fourier():
     np.testing.assert_allclose(fine[::2, ::2], np.fft.fftshift(plane), atol=1e-4)
 
 
-@kernel
+@njit
 def learn_and_respond(spectra, lesson, support, spare, model, steps, other, response):
     for _ in range(steps):
         correlation.learn(spectra, lesson, support, spare, model)
@@ -69,7 +69,7 @@ def test_the_filter_answers_as_a_sum_over_shifts_keeps_to_its_box_and_finds_the_
     assert 0.5 < response.max() <= 1
 
 
-@kernel
+@njit
 def cut(frame, where, spare, image, half, reach, means):
     window.sample(frame, where, spare, image)
     window.halve(image, half)
@@ -98,7 +98,7 @@ def test_window(where):
     np.testing.assert_allclose(means, ndimage.uniform_filter(image[0], (6, 4), mode="constant"), atol=1e-5)
 
 
-@kernel
+@njit
 def colours(image, weights, bins, histograms, gains, tones, box, out):
     colour_gains.bin_colours(image, bins)
     colour_gains.count_colours(bins, weights, 0.25, histograms[0])
@@ -126,7 +126,7 @@ def test_colour_gains_and_signatures():
     assert likeness == pytest.approx(np.sqrt(twin * out[1]).sum(), rel=1e-4)
 
 
-@kernel
+@njit
 def fit(planes, offset, centred, template, sums, weights, system):
     alignment.recentre(planes, offset, 7.0, centred)
     alignment.compare(centred, template, 7.0, 0.0, sums)
@@ -145,7 +145,7 @@ def test_alignment_measures_a_known_change(part, amount):
     np.testing.assert_allclose(system[7] * [1, 1, 8, 8, 8], change * [1, 1, 8, 8, 8], atol=0.06)
 
 
-@kernel
+@njit
 def match(before, after, weights):
     return registration.best_shift(before, after, weights, (0, 0), 4, 4), registration.vertex(0.64, 0.04, 1.44)
 
@@ -158,18 +158,19 @@ def test_registration():
     assert shift == (2, -3) and vertex == pytest.approx(-0.2)
 
 
-@kernel
-def watch(frames, covered, model, where, out):
+@njit
+def watch(frames, covered, model, where, spare, out):
     for frame in frames[:-1]:
         for row in range(len(model)):
-            background.vote(frame, 2, row, covered, model)
-    background.foreground(frames[-1], model, 2, where, out)
+            background.vote(frame, 2, row, covered, model, spare)
+
+    background.foreground(frames[-1], model, 2, where, spare, out)
 
 
 def test_the_background_is_what_was_seen_most_and_never_what_was_covered():
     frames, model, out = np.full((10, 16, 16, 3), 100, np.uint8), np.zeros((8, 8, 4), np.uint8), floats(8, 8)
     frames[:2, :, :4] = frames[6, :, 4:8] = frames[9, :4] = 200
-    watch(frames, np.arange(8) == 7, model, Window(7.5, 7.5, 16.0, 16.0, 0.0), out)
+    watch(frames, np.arange(8) == 7, model, Window(7.5, 7.5, 16.0, 16.0, 0.0), SPARE, out)
     twin = np.zeros((8, 8))
     twin[:2], twin[:, 7] = 1, background.UNKNOWN
     np.testing.assert_array_equal(out, twin)

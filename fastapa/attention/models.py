@@ -94,11 +94,11 @@ class Feature:
             name = self.channel if isinstance(self.channel, str) else named(self.channel)[0]
             object.__setattr__(self, "name", name if self.contrast == "absolute" else f"{name} {self.contrast}")
 
-    @property
+    @functools.cached_property
     def first(self) -> int:
         return min(self.centres) if self.start is None else self.start
 
-    @property
+    @functools.cached_property
     def scales(self) -> list[tuple[int, int]]:
         """Each pair of a centre's level and its surround's."""
         return [(centre, centre + step) for centre in sorted(self.centres) for step in self.surrounds]

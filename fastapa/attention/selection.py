@@ -4,7 +4,7 @@ import numpy as np
 
 from fastapa.attention.grid import Grid, Shape, side_of
 from fastapa.attention.search import Layout
-from fastapa.kernels.winners import local_maxima, take_winners
+from fastapa.kernels.winners import local_maxima, refine, take_winners
 
 _APART = 0.65  # A target's size times this is the least distance to the next one.
 
@@ -41,20 +41,9 @@ def scan_path(values: np.ndarray, radii: np.ndarray, count: int, peaks_only: boo
 
 
 def centres_of(cells: np.ndarray, values: np.ndarray, grid: Grid, shape: Shape) -> np.ndarray:
-    """The x and y of each cell's peak, from a parabola through its neighbours."""
-    rows, columns = np.divmod(cells, grid.columns)
-
-    def offsets(down: int, across: int) -> np.ndarray:
-        before, after = (
-            values[(rows + step * down).clip(0, grid.rows - 1), (columns + step * across).clip(0, grid.columns - 1)]
-            for step in (-1, 1)
-        )
-        rise, fall = values[rows, columns] - before, values[rows, columns] - after
-        is_peak = (rise > 0) & (fall >= 0) | (rise >= 0) & (fall > 0)
-        inside = (rows * down + columns * across > 0) & ((rows + down < grid.rows) & (columns + across < grid.columns))
-        return np.divide(rise - fall, 2 * (rise + fall), out=np.zeros(len(cells)), where=is_peak & inside)
-
-    return np.column_stack(grid.place(rows + offsets(1, 0), columns + offsets(0, 1), shape))
+    """The x and y of each cell's peak."""
+    refine(values, cells, places := np.empty((2, len(cells))))
+    return np.column_stack(grid.place(places[0], places[1], shape))
 
 
 def boxes_above(

@@ -9,7 +9,7 @@ from numba import float32 as f32
 from numba import uint64 as u64
 
 from fastapa.kernels.jit import inline, kernel
-from fastapa.kernels.vectors import WIDTH, evens, load, moved_left, moved_right, odds, splat, store, until
+from fastapa.kernels.vectors import WIDTH, evens, load, moved_left, moved_right, odds, prefetch, splat, store, until
 
 _SIGMAS_KEPT = 2.5
 
@@ -45,6 +45,8 @@ def _binomial(count: int) -> tuple[float, float, float, float, float, float]:
 @inline
 def _down(planes: np.ndarray, rows: tuple[int, ...], k: tuple[float, ...], x: int, beyond: Any) -> Any:
     count = planes.shape[2] - x
+    prefetch(planes, rows[4] + x + 4 * planes.shape[2])
+    prefetch(planes, rows[5] + x + 4 * planes.shape[2])
     upper = k[0] * load(planes, rows[0] + x, count) + k[1] * load(planes, rows[1] + x, count)
     middle = k[2] * load(planes, rows[2] + x, count) + k[3] * load(planes, rows[3] + x, count)
     lower = k[4] * load(planes, rows[4] + x, count) + k[5] * load(planes, rows[5] + x, count)

@@ -8,7 +8,7 @@ from numba import uint64 as u64
 
 from fastapa.kernels.jit import inline, kernel
 from fastapa.kernels.pyramid import row_start
-from fastapa.kernels.vectors import WIDTH, aligned, load, pick, splat, store, transpose
+from fastapa.kernels.vectors import WIDTH, aligned, load, pick, prefetch, splat, store, transpose
 
 Taps = tuple[np.ndarray, np.ndarray]
 _BLOCK = 4 * WIDTH
@@ -36,6 +36,7 @@ def _sum_rows(pixels: np.ndarray, first: int, x: int, weights: np.ndarray, y: in
     at, count = first * length + x, length - x
     for tap in range(weights.shape[1]):
         weight = weights[y, tap]
+        prefetch(pixels, at + weights.shape[1] * length)
         a = a + weight * load(pixels, at, count)
         b = b + weight * load(pixels, at + WIDTH, count - WIDTH)
         c = c + weight * load(pixels, at + 2 * WIDTH, count - 2 * WIDTH)
@@ -91,6 +92,7 @@ def resample(pixels: np.ndarray, down: Taps, across: Taps, top: int, bottom: int
                 for row in range(rows):
                     at = row_start(out, colour, strip + row) + start
                     for x in range(0, piece, WIDTH):
+                        prefetch(out, at + x + 2 * width)
                         store(out, at + x, piece - x, load(lines, row * _STRIDE + x, WIDTH) * (1 / 255))
 
 

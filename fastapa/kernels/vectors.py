@@ -122,6 +122,23 @@ def store(typing: Any, array: Any, index: Any, count: Any, vector: Any) -> Any:
         return types.none(array, types.intp, types.intp, vector), generate
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array.flat[index]` into the cache. Processors foresee one stream well, but not several rows.
+
+    An index outside the array does no harm.
+    """
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pointer = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        to_read, into_level_2, data = _I32(0), _I32(2), _I32(1)
+        pointer = builder.bitcast(pointer, cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, to_read, into_level_2, data)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), generate
+
+
 def splatter(width: int) -> Any:
     @intrinsic
     def splat(typing: Any, value: Any) -> Any:

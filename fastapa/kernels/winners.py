@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastapa.kernels.jit import kernel
+from fastapa.kernels.jit import inline, kernel
 
 
 @kernel
@@ -39,3 +39,23 @@ def take_winners(cells: np.ndarray, radii: np.ndarray, inhibited: np.ndarray, wi
                 for x in range(max(column - half, 0), min(column + half + 1, width)):
                     inhibited[y, x] = True
     return count
+
+
+@kernel
+def refine(salience: np.ndarray, cells: np.ndarray, out: np.ndarray) -> None:
+    """Write to `out[2, n]` the row and column of the peak in each of `cells`, by a parabola through its neighbours."""
+    height, width = salience.shape
+    for index in range(len(cells)):
+        y, x = cells[index] // width, cells[index] % width
+        out[0, index] = y + (
+            _offset(salience[y - 1, x], salience[y, x], salience[y + 1, x]) if 0 < y < height - 1 else 0
+        )
+        out[1, index] = x + (
+            _offset(salience[y, x - 1], salience[y, x], salience[y, x + 1]) if 0 < x < width - 1 else 0
+        )
+
+
+@inline
+def _offset(before: float, middle: float, after: float) -> float:
+    rise, fall = middle - before, middle - after
+    return (rise - fall) / (2 * (rise + fall)) if rise >= 0 and fall >= 0 and rise + fall > 0 else 0.0

@@ -128,11 +128,15 @@ def _redness(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray, pl
             planes[0, y, x] = image[0, y, x] - image[1, y, x]
 
 
+def _numpy_redness(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray, planes: np.ndarray) -> None:
+    planes[0] = image[0] - image[1]
+
+
 def _plugin(jitted: bool, data: Path) -> Contenders:
     from fastapa import saliency_map
     from fastapa.plugin import Channel, kernel
 
-    function = kernel(_redness) if jitted else lambda image, _, __, planes: np.subtract(*image[:2], out=planes[0])
+    function = kernel(_redness) if jitted else _numpy_redness
     choices = {"fastapa": Channel(function, bands=("red",)), "the same channel, built in": "red-green"}
     mappers = {name: functools.partial(saliency_map, channels=["default", its]) for name, its in choices.items()}
     return _over("640 × 480", _photographs(data), mappers)

@@ -19,7 +19,10 @@ from fastapa.plugin import Channel
 from tests.pictures import fruit, orchard
 
 METHODS = ("discriminative", "snr")
-STORED = Path(__file__).parent
+STORED = {
+    "discriminative": Path(__file__).parents[1] / "stored" / "gains-1.json",
+    "snr": Path(__file__).parents[1] / "stored" / "gains-snr-1.json",
+}
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +113,7 @@ def test_saved_gains_give_the_same_map(learnt, method, tmp_path):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_version_1_still_opens(method):
-    assert first_hits(Gains.load(STORED / f"{method}-1.json")) == 6
+    assert first_hits(Gains.load(STORED[method])) == 6
 
 
 def test_a_missing_channel_names_its_plugin(tmp_path):
@@ -130,7 +133,7 @@ def test_a_missing_channel_names_its_plugin(tmp_path):
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(st.data(), st.sampled_from(METHODS), st.sampled_from([None, "x", -1, 0, 1e30, 1e-30, [], {}, [1, 2], [[1]], 2]))
 def test_a_damaged_file_is_refused_or_works(tmp_path_factory, data, method, value):
-    part = record = json.loads((STORED / f"{method}-1.json").read_text("utf-8"))
+    part = record = json.loads(STORED[method].read_text("utf-8"))
     while True:
         key = data.draw(st.sampled_from(list(part) if isinstance(part, dict) else range(len(part))))
         if not (isinstance(part[key], dict | list) and part[key] and data.draw(st.booleans())):

@@ -18,7 +18,7 @@ from fastapa.io.video import open_video
 from tests.clips import write_clip
 from tests.pictures import RED, disc, fruit
 
-GAINS = Path(__file__).parents[1] / "attention" / "discriminative-1.json"
+GAINS = Path(__file__).parents[1] / "stored" / "gains-1.json"
 
 
 def run(*arguments, code=0):

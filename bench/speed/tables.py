@@ -64,7 +64,6 @@ COMPARISONS = [
         (10, 100, (), True),
         (1000, 100, (), True),
         (1000, 1000, (), False),
-        (1000, 1000, ("--smooth",), False),
         (1000, 100, ("--likelihood", "student-t"), False),
     )
 ]

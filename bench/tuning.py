@@ -27,8 +27,7 @@ def _tuned(job: tuple[str, str]) -> dict[str, float]:
 
 
 def _cell(score: Score) -> str:
-    low, high = score.saving_range
-    return f"{score.saving:.2f} ({low:.2f}–{high:.2f}); {score.error:.2f}"
+    return f"{score.lost:.2%}; {score.error:.2f}"
 
 
 @click.command()
@@ -36,14 +35,15 @@ def _cell(score: Score) -> str:
 @click.option("--workers", type=int, help="Local processes. By default, one for each core.")
 @click.option("--cluster", metavar="ADDRESS", help="Use the Dask cluster with this scheduler instead.")
 def main(seeds: int, workers: int | None, cluster: str | None) -> None:
-    """Print each rule's saving over an equal split, and its median error, before and after tuning."""
+    """Print each rule's lost share and median error, before and after tuning."""
     jobs = [(name, aim) for name in RULES for aim in AIMS]
     settings = dict(zip(jobs, map_trials(_tuned, jobs, workers, cluster), strict=True))
     rules = {name: name for name in RULES} | {str(job): factory_of(Rule, job[0])(**settings[job]) for job in jobs}
     scores = {
-        each.rule: each for each in compare_rules(rules, SCENE, [PARTICLES], seeds, workers=workers, cluster=cluster)
+        each.rule: each
+        for each in compare_rules(rules, SCENE, [PARTICLES], seeds, most_saving=2, workers=workers, cluster=cluster)
     }
-    rows = [["equal", f"1; {scores['equal'].error:.2f}", "", "", "", ""]]
+    rows = [["equal", _cell(scores["equal"]), "", "", "", ""]]
     for name in RULES:
         found = ", ".join(f"{key} {value:.2g}" for key, value in settings[name, AIMS[-1]].items())
         rows.append([name, *(_cell(scores[str(key)]) for key in (name, *((name, aim) for aim in AIMS))), found])

@@ -97,9 +97,11 @@ def _take(target: Any, peak: Any, dt: float, settings: Any, seen: np.ndarray, co
     target.depth = (target.depth + clearness) / 2
     target.spin += settings.spin_gain * (peak.angle - target.angle)
     miss, size = math.hypot(peak.x - target.x, peak.y - target.y), size_of(target)
-    target.refound = miss > size and target.unseen > _LONG_UNSEEN
+    target.restart = miss > size and target.unseen > _LONG_UNSEEN
     target.tenure += settings.tenure_rate * (1 - target.tenure)
-    target.tenure *= target.present * (0.5 if target.refound else 1.0)
+    target.tenure *= target.present * (0.5 if target.restart else 1.0)
+    if target.restart:
+        target.velocity_x = target.velocity_y = 0
     target.agility += settings.agility_rate * (min(miss / (1 + target.unseen), size) - target.agility)
     sd = size * (settings.jitter + settings.doubt * target.cover * max(1 - target.quality, 0.0))
     seen[0], seen[1], seen[2] = peak.x, peak.y, sd

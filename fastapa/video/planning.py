@@ -24,13 +24,15 @@ def expect(roster: Roster, shift: np.ndarray, luck: np.ndarray, dt: float, setti
     """Move each box by the camera's `shift` and its own speed, and aim a first look there if it is present."""
     for index, target in enumerate(roster.targets):
         target.x, target.y = target.x + shift[0] + dt * target.velocity_x, target.y + shift[1] + dt * target.velocity_y
+        target.course[0] += shift[0]
+        target.course[1] += shift[1]
         target.spin *= settings.spin_keep
         target.angle += min(dt, 2.0) * target.spin
         target.aim_x, target.aim_y, target.aim_angle = target.x, target.y, target.angle
         target.looks = target.peak_count = 0
         target.reserve = False
         target.luck, target.rested = luck[index], target.rested + dt
-        target.aimed, target.allowed, target.skipped, target.refound = target.present, target.present, False, False
+        target.aimed, target.allowed, target.skipped, target.restart = target.present, target.present, False, False
         roster.duties[index] = TO_LOOK if target.present else IDLE
         publish(target, roster.places[index])
 

@@ -60,6 +60,9 @@ class Settings:
     tenure_rate: float = 0.022
     likeness_rate: float = 0.025  #: of the usual likeness
     swap_margin: float = 0.11  #: the gain in likeness for which two targets exchange ids
+    swap_course: float = 0.4  #: the weight of their courses before the meeting,
+    swap_memory: float = 30.0  #: which fades in this time
+    swap_wander: float = 0.1  #: a change of velocity that says little
     swap_within: float = 40.0  #: how long after a meeting they may
     swap_speed: float = 0.3  #: how fast they may have parted
     usual_rate: float = 0.053  #: of the usual score
@@ -75,7 +78,7 @@ class Settings:
     search: float = 1.0  #: the weight of the target's gains in aiming them; 0 is blind
     widening: float = 0.27  #: how fast the searched area grows, in windows
     turn_step: float = 0.26  #: the angle of a look that tries a turn
-    turn_gate: float = 0.005  #: the least usual spin at which turns are tried
+    turn_gate: float = 0.015  #: the least usual spin at which turns are tried
     restless: float = 0.0042  #: a target with more usual spin may turn while it is hidden,
     tumbling: float = 12.0  #: at this many times the excess
     patience: float = 100.0  #: how long a hidden target counts as present
@@ -89,8 +92,8 @@ class Settings:
     swerve: float = 0.65  #: the acceleration of an agile target, as a share of its usual miss
     agility_rate: float = 0.19
     drag: float = 0.0052  #: on a hidden target
-    spin_gain: float = 0.24
-    spin_keep: float = 0.91
+    spin_gain: float = 0.27
+    spin_keep: float = 0.94
     upright: float = 0.05  #: the pull of a slightly turned box toward its first angle
     true_turn: float = 0.1  #: a box is reported as turned beyond this angle
 
@@ -103,7 +106,7 @@ class Settings:
     shift_gain: float = 0.18
     scale_gain: float = 0.27
     aspect_gain: float = 0.17
-    turn_gain: float = 0.55
+    turn_gain: float = 0.6
     aspect_pull: float = 0.015  #: toward the first box's shape
     aspect_wall: float = 0.11  #: what the square of the log of its stretch adds to that pull
     outline_level: float = 0.16  #: an outline is where the gains fall to this share of the middle's

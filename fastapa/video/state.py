@@ -43,9 +43,11 @@ TARGET = np.dtype(
         *_floats("alone", "tenure"),  # The time since it was near another or hidden, and its right to its place.
         *_floats("likeness", "moving"),  # Of the chosen peak, against the usual.
         *_floats("unlearnt"),  # The rate that is owed for a frame that the filter did not learn.
+        *_floats("off_course"),  # The time since then.
         *_floats("credit", "luck"),  # Its claim to a first look, and a uniform number for its search.
         *((name, np.int64) for name in ("id", "looks", "allowed", "wanted", "peak_count")),
-        *((name, np.bool_) for name in ("aimed", "reserve", "skipped", "visible", "present", "refound", "cut")),
+        *((name, np.bool_) for name in ("aimed", "reserve", "skipped", "visible", "present", "restart", "cut")),
+        ("course", np.float64, (4,)),  # Its place and velocity, had it gone straight on since it was last alone.
         ("visits", np.float64, (MOST_LOOKS, 2)),
         ("margins", np.float64, (2, 2)),  # How far the outline lies outside each side, in half sides.
         ("drawn", np.float64, (2, 2)),  # Where the outline lay in the first frames.

@@ -28,6 +28,7 @@ _FIRST_SD = np.array([0.03, 0.03, 0.1, 0.1])  # Of position and velocity, in siz
 _LONGEST_STEP = 100.0  # After a longer gap, a prediction is no better for going on.
 _SHARE_STEPS = 1000  # Rules round their shares, so they are asked to divide this much for each target.
 _LUCK = 1000.0
+_STATE = ["x", "y", "velocity_x", "velocity_y", "width", "height"]
 
 
 class Track(NamedTuple):
@@ -179,15 +180,15 @@ class VideoTracker:
         deciding.decide(roster, np.argsort(-sureness, kind="stable"), shape, dt, settings, seen, control)
         self._crew.run(picture, roster, learn=True)
 
-        mend_swaps(roster, settings)
+        mend_swaps(roster, dt, settings)
 
         if fresh := sorted(set(self._fresh).intersection(ids)):
             # A prior describes a target at its first step, and that was the frame in which it was added.
             self._filter.step(np.full((len(fresh), 3), np.nan), control=np.zeros(4), ids=fresh)
         self._fresh.clear()
-        for index in targets["refound"].nonzero()[0]:
-            size = math.sqrt(targets["width"][index] * targets["height"][index])
-            self._filter.reset(ids[index], [*seen[index, :2], 0, 0], _FIRST_SD * size)
+        for index in targets["restart"].nonzero()[0]:
+            *state, width, height = targets[_STATE][index].item()
+            self._filter.reset(ids[index], state, _FIRST_SD * math.sqrt(width * height))
         estimate, rows = self._filter.step(seen, dt, control=control), np.empty((n, 5))
         deciding.report(roster, estimate.mean, estimate.variance, shape, settings, rows)
         flags = targets["visible"].tolist(), targets["looks"].tolist(), targets["present"].tolist()

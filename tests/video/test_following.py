@@ -101,6 +101,16 @@ def test_targets_that_cross_keep_their_ids(sprites):
     assert min(overlaps(history, path, target)[-1] for target, path in enumerate(paths)) > 0.7
 
 
+@pytest.mark.parametrize("lead", [-10, -5, 0, 5])
+def test_twins_that_meet_at_the_edge_of_a_wall_keep_their_ids(lead):
+    paths = walk((240 + lead, 70), (10 + lead, 70), frames=70), walk((5, 72), (245, 72), frames=70)
+    frames = [draw(boxes, [SPRITES[0]] * 2) for boxes in zip(*paths, strict=True)]
+    for frame in frames:
+        frame[:, 85:135] = 40
+    history = run(frames, [path[0] for path in paths])
+    assert min(overlaps(history, path, target)[-1] for target, path in enumerate(paths)) > 0.7
+
+
 def test_a_target_that_has_left_does_not_take_a_stranger():
     leaving = walk((200, 70), (330, 70), (330, 70), (330, 70), frames=120)
     stranger = walk((400, 70), (400, 70), (280, 70), (120, 70), frames=120)

@@ -56,7 +56,7 @@ def _moment(text: str) -> int | timedelta:
 @click.option("--start", type=_moment, default="1", metavar="WHEN", help="The first frame: 250, 12.5s or 1:30.")
 @click.option("--end", type=_moment, metavar="WHEN", help="The last frame.")
 @click.option("--fps", type=click.FloatRange(1e-6, 1e6), metavar="RATE", help="The true frame rate, as of images.")
-@click.option("--budget", type=click.IntRange(1), metavar="N", help="Looks in a frame. [default: by the targets]")
+@click.option("--budget", type=click.IntRange(1), metavar="N", help="Looks in a frame; fewer is faster.")
 @click.option("--allocation", metavar="RULE", help="The rule that shares the budget; see `fastapa plugins`.")
 @click.option("--channel", "channels", multiple=True, metavar="NAME", help="A feature channel to use. Repeatable.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The same seed gives the same tracks.")

@@ -22,6 +22,7 @@ from fastapa.kernels.pixels import as_pixels
 MOST_PIXELS = 16384 * 8192
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these files' letters as a video.
 _MOST_DECODER_THREADS = 8  # Each holds frames of its own.
+_PACKETS_AT_ONCE = 64  # While skipping, between chances to be stopped.
 _RATE_SAMPLE = 24  # Frames.
 _RATE_TOLERANCE = 0.05
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67\x01"  # The element's id, and the mark of a 7-byte size.
@@ -63,7 +64,7 @@ class VideoFile(Video):
         skipped, number = yield from self._shortcut(part)
         with self._open(threads) as (container, stream):
             packets = container.demux(stream)
-            for _ in itertools.islice(packets, skipped):
+            for _ in itertools.islice(packets, 0, skipped, _PACKETS_AT_ONCE):
                 yield None
             decoder, clock = _Decoder(packets, stream), _Clock(self.playing_rate * float(stream.time_base), number)
             convert, uncounted = None, 0
@@ -110,7 +111,8 @@ class VideoFile(Video):
                 if count and packet.is_keyframe and following.pts > packet.pts and abs(stamped - count) < 0.25:
                     found = (index, count)
                 count += 1
-                yield None
+                if count % _PACKETS_AT_ONCE == 0:
+                    yield None
         return found
 
 

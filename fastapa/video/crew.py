@@ -1,6 +1,9 @@
 """The threads that take the looks and learn from them, each with its own scratch memory."""
 
-from collections.abc import Sequence
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +20,7 @@ from fastapa.video.work import new_work
 
 CHANNELS = ("gradients", "intensity", "red-green", "blue-yellow")
 MOST_BANDS = 256
+Job = Callable[[], Any]
 _DUTIES_FOR_A_THREAD = 2  # Waking a thread takes about as long as a look.
 
 
@@ -47,8 +51,8 @@ class Crew:
         self._taper = np.outer(*[np.sin(edge * np.pi / 2) ** 2] * 2).astype(np.float32).ravel()
         self.work = [new_work(self.bands)]
 
-    def run(self, picture: Picture, roster: Roster, *, learn: bool = False) -> None:
-        """Take the looks that are due, and then with `learn` adapt to them."""
+    def run(self, picture: Picture, roster: Roster, *, learn: bool = False, beside: Sequence[Job] = ()) -> list[Any]:
+        """Take the looks that are due, and then with `learn` adapt to them. Return the results of the jobs `beside`."""
 
         def serve(work: np.ndarray) -> None:
             if (bad := attend(picture, roster, self._channels, self._taper, self._settings, work)) >= 0:
@@ -56,7 +60,7 @@ class Crew:
             if learn:
                 adapt(roster, picture.frame.shape[:2], picture.stride > 0, self._settings, work)
 
-        if duties := np.count_nonzero(roster.duties):
-            threads = min(self._threads, -(-int(duties) // _DUTIES_FOR_A_THREAD))
-            self.work += [new_work(self.bands) for _ in range(threads - len(self.work))]
-            spread(serve, self.work[:threads], threads)
+        threads = min(self._threads, -(-int(np.count_nonzero(roster.duties)) // _DUTIES_FOR_A_THREAD))
+        self.work += [new_work(self.bands) for _ in range(threads - len(self.work))]
+        jobs = [*beside, *(functools.partial(serve, work) for work in self.work[:threads])]
+        return spread(operator.call, jobs, max(threads, 1))[: len(beside)]

@@ -1,5 +1,6 @@
 """`VideoTracker`: many marked objects under one budget of looks."""
 
+import functools
 import math
 import numbers
 import threading
@@ -19,7 +20,7 @@ from fastapa.video.identity import mend_swaps
 from fastapa.video.roster import Store, checked_box
 from fastapa.video.scene import Scene
 from fastapa.video.settings import Settings
-from fastapa.video.state import IDLE, Picture
+from fastapa.video.state import IDLE, TO_LOOK, Picture
 
 MOST_TARGETS = 2000
 _LOOKS_EACH, _LOOKS_MORE = 2, 4  # The default budget.
@@ -150,21 +151,21 @@ class VideoTracker:
         with self._lock:
             pixels, scene = self._pixels(frame)
             scene.watch(pixels, self._store.roster.places, self._crew.work[0])
-            tracks = self._follow(self._picture(pixels, scene), scene.shift, min(float(dt), _LONGEST_STEP))
-            scene.learn(pixels, self._store.roster.places)
+            tracks = self._follow(self._picture(pixels, scene), scene, min(float(dt), _LONGEST_STEP))
             if self._crew.needs_previous:
                 self._previous = as_pixels(pixels.copy())
             return tracks
 
-    def _follow(self, picture: Picture, shift: np.ndarray, dt: float) -> dict[int, Track]:
+    def _follow(self, picture: Picture, scene: Scene, dt: float) -> dict[int, Track]:
         """Predict, take a first look at each target, share the spare looks, choose, and learn."""
         roster, ids, settings, shape = self._store.roster, self._filter.ids, self._record, picture.frame.shape[:2]
         if not (n := len(ids)):
+            scene.learn(picture.frame, roster.places)
             return {}
         targets, still = roster.targets, picture.stride > 0
         spare = self._budget or _LOOKS_EACH * n + _LOOKS_MORE
 
-        planning.expect(roster, shift, _LUCK * self._random.random(n), dt, settings)
+        planning.expect(roster, scene.shift, _LUCK * self._random.random(n), dt, settings)
         if spare < n:
             self._take_turns(ids, spare)
         spare -= int(np.count_nonzero(roster.duties))
@@ -175,27 +176,38 @@ class VideoTracker:
             self._crew.run(picture, roster)
 
         sureness, seen, control = np.empty(n), np.empty((n, 3)), np.empty((n, 4))
-        control[:, :2] = shift
+        control[:, :2] = scene.shift
         deciding.rank(roster, float(shape[0]), still, settings, sureness)
         deciding.decide(roster, np.argsort(-sureness, kind="stable"), shape, dt, settings, seen, control)
-        self._crew.run(picture, roster, learn=True)
-
         mend_swaps(roster, dt, settings)
+        self._restart_particles(ids)
 
-        if fresh := sorted(set(self._fresh).intersection(ids)):
-            # A prior describes a target at its first step, and that was the frame in which it was added.
-            self._filter.step(np.full((len(fresh), 3), np.nan), control=np.zeros(4), ids=fresh)
-        self._fresh.clear()
-        for index in targets["restart"].nonzero()[0]:
-            *state, width, height = targets[_STATE][index].item()
-            self._filter.reset(ids[index], state, _FIRST_SD * math.sqrt(width * height))
-        estimate, rows = self._filter.step(seen, dt, control=control), np.empty((n, 5))
+        # The filter steps while the targets learn. So does the background, unless a last look is to read it.
+        step = functools.partial(self._filter.step, seen, dt, control=control)
+        watch = functools.partial(scene.learn, picture.frame, roster.places)
+        looking = TO_LOOK in roster.duties
+        estimate = self._crew.run(picture, roster, learn=True, beside=[step] if looking else [step, watch])[0]
+        if looking:
+            watch()
+
+        rows = np.empty((n, 5))
         deciding.report(roster, estimate.mean, estimate.variance, shape, settings, rows)
         flags = targets["visible"].tolist(), targets["looks"].tolist(), targets["present"].tolist()
         return {
             target: Track((row[0], row[1], row[2], row[3]), row[4], *rest)
             for target, row, *rest in sorted(zip(targets["id"].tolist(), rows.tolist(), *flags, strict=True))
         }
+
+    def _restart_particles(self, ids: list[int]) -> None:
+        """Bring new targets' particles to the last frame, and draw them anew for those that have jumped."""
+        if self._fresh and (fresh := sorted(set(self._fresh).intersection(ids))):
+            # A prior describes a target at its first step, and that was the frame in which it was added.
+            self._filter.step(np.full((len(fresh), 3), np.nan), control=np.zeros(4), ids=fresh)
+        self._fresh.clear()
+        targets = self._store.roster.targets
+        for index in targets["restart"].nonzero()[0]:
+            *state, width, height = targets[_STATE][index].item()
+            self._filter.reset(ids[index], state, _FIRST_SD * math.sqrt(width * height))
 
     def _shares(self, ids: list[int]) -> np.ndarray:
         targets = self._store.roster.targets

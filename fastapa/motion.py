@@ -47,7 +47,9 @@ class ConstantVelocity(Motion):
 
     def __init__(self, dims: int = 2, noise: Any = 1.0) -> None:
         levels, names = _per_axis(dims, noise), _phase(dims)
-        super().__init__(_constant_velocity, parameters=levels, size=2 * dims, noises=2 * dims, dims=dims, names=names)
+        super().__init__(
+            _constant_velocity, parameters=levels, size=2 * dims, noises=2 * dims, inputs=dims, dims=dims, names=names
+        )
 
 
 @lean_kernel
@@ -63,7 +65,9 @@ class RandomWalk(Motion):
     """Each axis gains the variance `noise² · dt`. A control input is a known velocity."""
 
     def __init__(self, dims: int = 2, noise: Any = 1.0) -> None:
-        super().__init__(_random_walk, parameters=_per_axis(dims, noise), size=dims, noises=dims, names=_axes(dims))
+        super().__init__(
+            _random_walk, parameters=_per_axis(dims, noise), size=dims, noises=dims, inputs=dims, names=_axes(dims)
+        )
 
 
 @kernel
@@ -110,7 +114,9 @@ class LinearGaussian(Motion):
         shaping = _columns(noise, "the motion's noise", size)
         steering = np.empty((size, 0)) if control is None else _columns(control, "the control matrix", size)
         matrices = np.hstack([square, shaping, steering])
-        super().__init__(_linear, parameters=matrices, size=size, noises=shaping.shape[1], even_steps=True)
+        super().__init__(
+            _linear, parameters=matrices, size=size, noises=shaping.shape[1], inputs=steering.shape[1], even_steps=True
+        )
 
 
 @lean_kernel
@@ -135,7 +141,9 @@ class Oscillator(Motion):
         if not (0 < omega < np.inf and 0 < interval < np.inf):
             raise ValueError(f"omega and interval must be above 0; got {omega!r} and {interval!r}")
         parameters = [omega, interval, *_per_axis(dims, noise)]
-        super().__init__(_oscillator, parameters=parameters, size=2 * dims, noises=dims, dims=dims, names=_phase(dims))
+        super().__init__(
+            _oscillator, parameters=parameters, size=2 * dims, noises=dims, inputs=0, dims=dims, names=_phase(dims)
+        )
 
 
 @hook

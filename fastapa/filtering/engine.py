@@ -1,6 +1,7 @@
 """The memory behind a filter, and the calls into its compiled loop."""
 
 import functools
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, cast
@@ -23,7 +24,6 @@ _WORK_FOR_A_CALL = 30_000  # in a call, below which another thread costs more th
 _WORK_BETWEEN_PAUSES = 4_000_000  # Particles, after which the loop returns to let Ctrl-C in.
 _TARGET_COST = 30  # A target's fixed work in a step, in particles.
 _BYTES = np.dtype((np.void, TARGET.itemsize))
-_START = "prior", "prior_noises", "fresh", "surprise", "ess", "variance", "total"
 _FAULTS = {
     Fault.INFINITE: "the observation is infinite; use NaN for a value that was not seen",
     Fault.WIDTH: "the observation has {given} coordinates, and its likelihood takes {takes}",
@@ -31,6 +31,7 @@ _FAULTS = {
     Fault.UNEVEN: "its motion model has no dt and needs even steps, but a step of {dt:g} follows one of {last:g}",
     Fault.LIKELIHOOD: "the likelihood returned NaN or +inf{hint}",
     Fault.STATES: "the motion model made a state that is NaN or too large",
+    Fault.CONTROL: "the control has {controls} values, and its motion model takes {inputs}",
     Fault.SHARE: "the allocation rule gave it a share that is negative, NaN or infinite",
 }
 
@@ -51,19 +52,11 @@ def aligned(size: int) -> np.ndarray:
     return raw[-data_address(raw) % 64 :][:size]
 
 
-def _assign(targets: np.ndarray, slots: Any, fields: tuple[str, ...], rows: list[tuple[Any, ...]]) -> None:
-    """Set some fields of some records."""
-    if rows:
-        for field, column in zip(fields, zip(*rows, strict=True), strict=True):
-            targets[field][slots] = column
-
-
-def _hold(targets: np.ndarray, slots: Any, particles: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
-    """Point records at copies of their `(states, weights)`, and return the memory that those are in."""
-    held = [np.frombuffer(bytearray(states.tobytes() + weights.tobytes()), np.uint8) for states, weights in particles]
-    rows = [(data_address(block), len(weights)) for block, (_, weights) in zip(held, particles, strict=True)]
-    _assign(targets, slots, ("block", "count"), rows)
-    return held
+@functools.cache
+def _stages(piloted: bool) -> tuple[int, int, int]:
+    """The addresses of `top_up`, `pilot` and `steer`. A rule with no pilot compiles only the first."""
+    rest = (calling.address(pilot, layout.STAGE), calling.address(steer, layout.STEER)) if piloted else (0, 0)
+    return calling.address(top_up, layout.STAGE), *rest
 
 
 class Engine:
@@ -96,25 +89,23 @@ class Engine:
             self._handles[key] = calling.Handle(function, signature)
         return *self._handles[key].key, data_address(parameters), parameters.size
 
-    def _enrol(self, targets: np.ndarray, slots: Any, members: list[Member]) -> None:
-        """Fill in what records say of the user's models."""
-        models = {
-            (motion, likelihood): (
-                *(motion.size, motion.noises, likelihood.size or 0, motion.even_steps),
-                self._call(motion.function, calling.MOVE, motion.parameters),
-                self._call(likelihood.function, calling.WEIGH, likelihood.parameters),
-            )
-            for motion, likelihood in {(member.motion, member.likelihood) for member in members}
-        }
-        rows = [(*models[member.motion, member.likelihood], member.priority) for member in members]
-        _assign(targets, slots, ("size", "noises", "observed", "even_steps", "motion", "likelihood", "priority"), rows)
-
-    def _start(self, member: Member) -> tuple[Any, ...]:
-        """The fields `_START` of a target that is at its prior, but for the particles."""
-        prior = cast(Prior, member.prior)
-        total = prior.weights.sum(dtype=np.float64)
-        variance = prior.variance(member.likelihood.size or member.motion.dims)
-        return self._call(scatter, calling.MOVE, prior.spread), prior.spread.shape[1], True, 0, 0, variance, total
+    def _enrol(self, table: np.ndarray, slot: int, target: int, states: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Write the head of a target's record in the bytes of `table`, and return its copy of the particles."""
+        member = self.members[target]
+        motion, likelihood, prior = member.motion, member.likelihood, member.prior
+        inputs = -1 if motion.inputs is None else motion.inputs
+        held = np.frombuffer(bytearray(states.tobytes() + weights.tobytes()), np.uint8)
+        layout.HEAD.pack_into(
+            table.data,
+            slot * TARGET.itemsize,
+            *(target, member.priority, motion.size, motion.noises, inputs, likelihood.size or 0, motion.even_steps),
+            *self._call(motion.function, calling.MOVE, motion.parameters),
+            *self._call(likelihood.function, calling.WEIGH, likelihood.parameters),
+            *((*self._call(scatter, calling.MOVE, prior.spread), prior.spread.shape[1]) if prior else [0] * 5),
+            *(data_address(held), len(weights), True, weights.sum(dtype=np.float64), 0),
+            *(prior.variance(likelihood.size or motion.dims) if prior else 0, 0),
+        )
+        return held
 
     def block(self, target: Any) -> np.ndarray:
         """The bytes of a target's particles."""
@@ -130,18 +121,21 @@ class Engine:
 
     def _update_table(self) -> list[np.ndarray]:
         """Make the records follow the members. Returns the particles of new priors, to which they point."""
-        ids, old = np.fromiter(self.members, np.int64, len(self.members)), self.targets
+        ids = tuple(self.members)
         targets, memory = np.zeros(len(ids), TARGET), np.zeros((len(ids), self.rule.memory))
         if stays := [slot for slot, target in enumerate(self.ids) if target in self.members]:
             # Ids ascend, so those that stay come first. As bytes, records copy many times faster.
-            targets.view(_BYTES)[: len(stays)], memory[: len(stays)] = old.view(_BYTES)[stays], self.memory[stays]
-        targets["id"], waiting = ids, [target for target in self.waiting if target in self.members]
-        members, slots = [self.members[target] for target in waiting], ids.searchsorted(waiting)
-        self._enrol(targets, slots, members)
-        _assign(targets, slots, _START, [self._start(member) for member in members])
-        priors = [cast(Prior, member.prior) for member in members]
-        held = _hold(targets, slots, [(prior.states, prior.weights) for prior in priors])
-        self.targets, self.memory, self.ids = targets, memory, tuple(self.members)
+            targets.view(_BYTES)[: len(stays)], memory[: len(stays)] = (
+                self.targets.view(_BYTES)[stays],
+                self.memory[stays],
+            )
+        priors = {target: cast(Prior, self.members[target].prior) for target in self.waiting if target in self.members}
+        table = targets.view(np.uint8)
+        held = [
+            self._enrol(table, bisect_left(ids, target), target, each.states, each.weights)
+            for target, each in priors.items()
+        ]
+        self.targets, self.memory, self.ids = targets, memory, ids
         self.waiting.clear()
         return held
 
@@ -149,30 +143,32 @@ class Engine:
         """Bring the table of targets up to date, and pack their particles into new spaces of the right size."""
         self.spaces = [*self.spaces, *self._update_table()]
         job, targets = self.job, self.targets
-        budget, n, sizes = int(job["budget"]), len(targets), targets["size"]
-        self.widest = int(sizes.max(initial=0))
-        space = 2 * int(block_bytes(sizes, targets["count"]).sum()) + 2 * block_bytes(self.widest, budget) + 256 * n
-        spaces = [aligned(space), aligned(space)]
-        job["top"] = loop.pack(targets, data_address(spaces[0]))
-        job["end"], job["spare"], job["space"] = data_address(spaces[0]) + space, data_address(spaces[1]), space
-        self.spaces, job["priorities"] = spaces, targets["priority"].sum()
+        budget, n = int(job["budget"]), len(targets)
+        self.widest, noises, held, job["priorities"] = loop.survey(targets)
+        space = 2 * held + 2 * block_bytes(self.widest, budget) + 256 * n
+        both = aligned(2 * space)
+        start = data_address(both)
+        job["top"], job["end"], job["spare"], job["space"] = (
+            loop.pack(targets, start),
+            start + space,
+            start + space,
+            space,
+        )
+        self.spaces = [both[:space], both[space:]]
 
         # A NumPy plugin holds the GIL, so more threads would only queue for it.
         plain = any(handle.key[1] for (_, kind), handle in self._handles.items() if kind != id(calling.SHARE))
         self.workers = 1 if plain else max(min(self.threads, n, budget // _WORK_FOR_A_THREAD), 1)
         self.step_work = (budget + _TARGET_COST * n) * (1 + self.widest // 4) * (20 if plain else 1)
-        noises = int(np.maximum(targets["noises"], targets["prior_noises"]).max(initial=0))
         scratch = layout.scratch_bytes(self.widest, noises, budget)
         pilots = layout.draft_bytes.py_func(self.widest, noises, budget) + 512 * n
-        self._work = aligned(self.workers * scratch), aligned(pilots)
-        job["scratch"], job["pilots"], job["scratch_bytes"] = *map(data_address, self._work), scratch
+        self._work = aligned(pilots + self.workers * scratch)
+        job["pilots"], job["scratch_bytes"] = data_address(self._work), scratch
+        job["scratch"] = job["pilots"] + pilots
         self._drafts, self._counters = np.zeros(n, TARGET), np.zeros(loop.COUNTERS, np.int64)
         ledger = np.zeros(n * (loop.FACTS + self.rule.memory))
         arrays = self._jobs, self.targets, self.memory, self._drafts, ledger, self._counters
-        job["run_top_up"] = calling.address(top_up, layout.STAGE)
-        if self.rule.pilot:
-            job["run_pilot"] = calling.address(pilot, layout.STAGE)
-            job["run_steer"] = calling.address(steer, layout.STEER)
+        job["run_top_up"], job["run_pilot"], job["run_steer"] = _stages(self.rule.pilot > 0)
         self._loop = functools.partial(loop.entry(), *arrays)
         self.ready = budget >= LEAST_COUNT * n
 
@@ -200,13 +196,11 @@ class Engine:
         """Take up a `state` in a new engine."""
         self.members = dict(zip(map(int, state["records"]["id"]), state["members"], strict=True))
         self.targets, self.memory = np.zeros(len(self.members), TARGET), state["memory"]
-        self.ids, members = tuple(self.members), state["members"]
-        self._enrol(self.targets, slice(None), members)
-        fresh = [slot for slot, member in enumerate(members) if member.prior]
-        _assign(self.targets, fresh, _START, [self._start(members[slot]) for slot in fresh])
+        self.ids, table = tuple(self.members), self.targets.view(np.uint8)
+        saved = zip(self.ids, state["states"], state["weights"], strict=True)
+        self.spaces = [self._enrol(table, slot, *target) for slot, target in enumerate(saved)]
         for name, values in state["records"].items():
             self.targets[name] = values
-        self.spaces = _hold(self.targets, slice(None), list(zip(state["states"], state["weights"], strict=True)))
         self.job["clock"] = state["clock"]
         self.prepare()
 
@@ -216,15 +210,15 @@ class Engine:
 
     def snapshot(self) -> Callable[[], None]:
         """Return a function that undoes every step taken from now on."""
-        job = self.job
-        space = next(space for space in self.spaces if data_address(space) + space.size == job["end"])
-        arrays = self._jobs, self.targets, self.memory, space[: job["top"] - data_address(space)]
-        attributes, copies = vars(self).copy(), [array.view(np.uint8).copy() for array in arrays]
+        top, start = int(self.job["top"]), int(self.job["end"] - self.job["space"])
+        space = self.spaces[start != data_address(self.spaces[0])]
+        arrays = [array.view(np.uint8) for array in (self._jobs, self.targets, self.memory, space[: top - start])]
+        attributes, copies = vars(self).copy(), [array.copy() for array in arrays]
 
         def undo() -> None:
             vars(self).update(attributes)
             for array, copy in zip(arrays, copies, strict=True):
-                array.view(np.uint8)[...] = copy
+                array[...] = copy
 
         return undo
 
@@ -253,16 +247,24 @@ class Engine:
                     start = int(self.job["step"])
                     self.prepare()
                 else:
-                    raise ValueError(self._explain(Fault(fault), rows[2].shape[1]))
+                    raise ValueError(self._explain(Fault(fault), rows[2].shape[1], rows[4].shape[1]))
         except BaseException:
             self.ready = False  # The particles are whole, but may lie in the space that the next step would overwrite.
             raise
 
-    def _explain(self, fault: Fault, given: int) -> str:
+    def _explain(self, fault: Fault, given: int, controls: int) -> str:
         draft = self._drafts[self.job["culprit"]]
         before = self.targets[self.targets["id"].searchsorted(draft["id"])]
         takes = draft["observed"] or f"at most the {draft['size']} of the state"
         partial = draft["seen"] < (draft["observed"] or min(given, draft["size"]))
         hint = "; it must leave out the coordinates of the observation that are NaN" if partial else ""
-        reason = _FAULTS[fault].format(given=given, takes=takes, dt=draft["dt"], last=before["dt"], hint=hint)
+        reason = _FAULTS[fault].format(
+            given=given,
+            takes=takes,
+            dt=draft["dt"],
+            last=before["dt"],
+            hint=hint,
+            controls=controls,
+            inputs=draft["inputs"],
+        )
         return f"target {draft['id']} at step {before['steps']}: {reason}"

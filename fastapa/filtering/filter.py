@@ -49,11 +49,21 @@ class ParticleFilter:
     ) -> None:
         if not 0 <= resample_below <= 1:
             raise ValueError(f"resample_below is a share of the count, from 0 to 1; got {resample_below!r}")
-        self.motion, self.likelihood = resolve(Motion, motion), resolve(Likelihood, likelihood)
+        self._motion, self._likelihood = resolve(Motion, motion), resolve(Likelihood, likelihood)
         self._engine = Engine(resolve(Rule, allocation), resample_below, thread_count(threads))
         self._lock = threading.RLock()
         self._next_id = 0
         self.budget, self.seed = budget, secrets.randbits(63) if seed is None else seed
+
+    @property
+    def motion(self) -> Motion:
+        """The motion model of targets that have none of their own."""
+        return self._motion
+
+    @property
+    def likelihood(self) -> Likelihood:
+        """The likelihood of targets that have none of their own."""
+        return self._likelihood
 
     @property
     def seed(self) -> int:
@@ -209,7 +219,7 @@ class ParticleFilter:
             covariance: also return each estimate's covariance.
             quantiles: also return these quantiles, each from 0 to 1.
         """
-        if not (isinstance(smooth, numbers.Integral | np.bool_) and smooth >= 0):
+        if not (isinstance(smooth, (int, np.integer, np.bool_)) and smooth >= 0):
             raise ValueError(f"smooth must be True, False or a number of steps; got {smooth!r}")
         levels = None if quantiles is None else inputs.levels(quantiles)
         with self._lock:
@@ -228,8 +238,8 @@ class ParticleFilter:
             except BaseException:
                 undo()
                 raise
-            history = Estimate(plan.arrange(table), engine.ids if ids is None else np.asarray(ids))
-        history.times = None if times is None else np.asarray(times)
+            history = Estimate(plan.arrange(table), engine.ids if ids is None else np.array(ids))
+        history.times = None if times is None else np.array(times)
         history.covariance = None if covariances is None else plan.arrange(covariances)
         history.quantiles = None if points is None else plan.arrange(points).swapaxes(-1, -2)
         return history

@@ -1,5 +1,6 @@
 """The records and blocks of memory that Python and the compiled loop share."""
 
+import struct
 from enum import IntEnum
 from typing import Any
 
@@ -20,28 +21,29 @@ TARGET = np.dtype(
     [
         # What the user gave.
         ("id", np.int64),
+        ("priority", np.float64),
         ("size", np.int64),  # components in a state
         ("noises", np.int64),
-        ("prior_noises", np.int64),
+        ("inputs", np.int64),  # values in a control; -1 for any number
         ("observed", np.int64),  # coordinates in an observation; 0 for any number up to `size`
         ("even_steps", np.int64),
-        ("priority", np.float64),
-        ("prior", *_CALL),  # takes the place of `motion` in the first step
         ("motion", *_CALL),
         ("likelihood", *_CALL),
+        ("prior", *_CALL),  # takes the place of `motion` in the first step
+        ("prior_noises", np.int64),
         # What the last step left.
         ("block", np.int64),  # the address of the particles
         ("count", np.int64),
         ("fresh", np.int64),  # whether the particles are still the prior's
-        ("steps", np.int64),
-        ("time", np.float64),
-        ("dt", np.float64),
         ("total", np.float64),  # the sum of the weights
         ("ess", np.float64),
         ("variance", np.float64),
+        ("surprise", np.float64),
+        ("steps", np.int64),
+        ("time", np.float64),
+        ("dt", np.float64),
         ("usual_fit", np.float64),  # the typical log-likelihood of one observed coordinate
         ("fits", np.int64),  # how many observations went into that
-        ("surprise", np.float64),
         ("measure", np.float64),
         # The step under way. It works on a copy of the record, so a step that fails changes nothing.
         ("seen", np.int64),  # coordinates of the observation that are not NaN
@@ -55,6 +57,8 @@ TARGET = np.dtype(
         ("fault", np.int64),
     ]
 )
+HEAD = struct.Struct("=qd21q4d")
+"""A record up to `surprise`: all that a new prior sets. Packing it is many times quicker than setting its fields."""
 HISTORY_FIELDS = TARGET.names[TARGET.names.index("count") : TARGET.names.index("seen")]  # type: ignore[union-attr, index]
 
 JOB = np.dtype(
@@ -105,7 +109,8 @@ class Fault(IntEnum):
     LIKELIHOOD = 6
     STATES = 7
     SHARE = 8
-    ABANDONED = 9
+    CONTROL = 9
+    ABANDONED = 10
 
 
 @inline

@@ -59,9 +59,13 @@ def _width(target: Any, observations: np.ndarray) -> int:
 
 
 @lean
-def _begin(target: Any, job: Any, observations: np.ndarray, row: int, timing: float, absolute: bool) -> None:
+def _begin(target: Any, job: Any, rows: Rows, row: int, absolute: bool) -> None:
     """Check a target's row, and set its time."""
-    width, seen = _width(target, observations), 0
+    observations, timing = rows.observations, _row(rows.timing, row, 1)[0]
+    control, width, seen = _row(rows.controls, row, rows.controls.shape[1]), _width(target, observations), 0
+    for k in range(control.size if target.inputs >= 0 else 0):  # Zeros pad the controls of targets that take fewer.
+        if control.size < target.inputs or (k >= target.inputs and control[k]):
+            target.fault = Fault.CONTROL
     for k in range(observations.shape[1]):
         value = observations[row, k]
         seen += value == value
@@ -104,6 +108,18 @@ def _make_room(job: Any, targets: np.ndarray, need: int, everyone: bool) -> bool
     if not everyone:
         job.top = pack(targets, job.top)
     return True
+
+
+@lean_kernel
+def survey(targets: np.ndarray) -> tuple[int, int, int, float]:
+    """The most components and noises of any target, the bytes of all their blocks, and their summed priority."""
+    size = noises = held = 0
+    priorities = 0.0
+    for slot in range(targets.size):
+        target = targets[slot]
+        size, noises = max(size, target.size), max(noises, target.noises, target.prior_noises)
+        held, priorities = held + block_bytes(target.size, target.count), priorities + target.priority
+    return size, noises, held, priorities
 
 
 @lean_kernel
@@ -256,7 +272,7 @@ def advance(
         for i in range(n):
             slot = rows.slots[first + i] if sparse else i
             drafts[i] = targets[slot]
-            _begin(drafts[i], job, rows.observations, first + i, _row(rows.timing, first + i, 1)[0], absolute)
+            _begin(drafts[i], job, rows, first + i, absolute)
             for k in range(memory.shape[1]):
                 kept[i, k] = memory[slot, k]
 

@@ -53,6 +53,8 @@ def simulate(
     rng, targets, steering = np.random.default_rng(seed), states.shape[1], inputs.NO_CONTROL
     if controls is not None:
         steering = inputs.per_row(controls, "controls", (len(clock), targets), vector=True, by_step=True)
+        if moves.inputs not in (None, steering.shape[1]):
+            raise ValueError(f"the control has {steering.shape[1]} values, and the motion model takes {moves.inputs}")
 
     # As in the filter, each target has a call of its own, unless the models are known to treat all alike.
     built_in = {type(moves).__module__, type(sensor).__module__} == {"fastapa.motion", "fastapa.likelihood"}

@@ -105,6 +105,8 @@ class Motion(Plugin):
     """The number of components in a state."""
     noises: int
     """The number of normal draws that move one particle."""
+    inputs: int | None = None
+    """The number of values in a control input; another number is then refused. None: any."""
     dims: int | None = None
     """How many of the first components are positions. None: all."""
     names: tuple[str, ...] = ()
@@ -116,6 +118,8 @@ class Motion(Plugin):
         super().__post_init__()
         self._check_count("size", 1)
         self._check_count("noises", 0)
+        if self.inputs is not None:
+            self._check_count("inputs", 0)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

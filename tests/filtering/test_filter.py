@@ -169,6 +169,8 @@ MISTAKES = {
     "target 1 at step 7: the observation is infinite": lambda pf: pf.run(_with((7, 1, 0), np.inf)),
     r"shape \(steps, 3 targets, coordinates\); got \(3, 20, 2\)": lambda pf: pf.run(SEEN.swapaxes(0, 1)),
     r"shape \(3 targets, coordinates\); got \(2, 2\)": lambda pf: pf.step(SEEN[0, :2]),
+    "the control has 3 values, and its motion model takes 2": lambda pf: pf.step(SEEN[0], control=[1, 2, 3]),
+    "the control has 1 values": lambda pf: pf.step(SEEN[0], control=[1]),
     "5 coordinates": lambda pf: pf.step(np.ones((3, 5))),
     "must be an array of real numbers": lambda pf: pf.step([["a", "b"]] * 3),
     "real numbers": lambda pf: pf.step(SEEN[0] + 1j),

@@ -1,6 +1,7 @@
 """Whole programs, timed from outside: the track command, a batch, starting up, and a CSRT program."""
 
 import functools
+import os
 import subprocess
 import sys
 import tempfile
@@ -72,7 +73,7 @@ def _scratch() -> tempfile.TemporaryDirectory:
     return tempfile.TemporaryDirectory(prefix="fastapa-bench-")
 
 
-def _python(*arguments: object) -> Callable[[], object]:
+def _python(*arguments: object) -> Callable[..., object]:
     command = [sys.executable, *map(str, arguments)]
     return functools.partial(subprocess.run, command, cwd=_scratch().name, capture_output=True, check=True)
 
@@ -86,12 +87,12 @@ def _track(*arguments: object) -> Callable[[], object]:
     return _python("-m", "fastapa", "track", *arguments)
 
 
-def _beside_decoding(video: Path, boxes: np.ndarray) -> Contenders:
+def _beside_decoding(video: Path, boxes: np.ndarray, *more: str) -> Contenders:
     options = ["--box={},{},{},{}".format(*box) for box in boxes]
-    return {"fastapa": _track(video, *options), "PyAV, decoding alone": _script("decode", _DECODE, video)}
+    return {"fastapa": _track(video, *options, *more), "PyAV, decoding alone": _script("decode", _DECODE, video)}
 
 
-def _ladybirds(data: Path | None) -> Contenders:
+def _ladybirds(data: Path | None, more: tuple[str, ...] = ()) -> Contenders:
     """Every target moves, and most are crossed or hidden several times."""
     from fastapa.cli.demo_scene import Layout, Scene
     from fastapa.io.video_writer import writing_video
@@ -101,7 +102,11 @@ def _ladybirds(data: Path | None) -> Contenders:
     with writing_video(video, scene.rate) as writer:
         for frame in scene.frames():
             writer.write(frame.image)
-    return _beside_decoding(video, scene.boxes[0])
+    return _beside_decoding(video, scene.boxes[0], *more)
+
+
+def _rendered(data: Path | None) -> Contenders:
+    return _ladybirds(data, ("--render", "rendered.mp4"))
 
 
 def _street(data: Path) -> Contenders:
@@ -132,6 +137,14 @@ def _first_result(part: str, data: Path | None) -> Contenders:
     return {"fastapa": ours, "one cached Numba function": _script("cached", _ONE_CACHED_FUNCTION)}
 
 
+def _first_demo(data: Path | None) -> Contenders:
+    def cold() -> None:
+        with tempfile.TemporaryDirectory() as cache:
+            _python("-m", "fastapa", "demo")(env=os.environ | {"NUMBA_CACHE_DIR": cache})
+
+    return {"fastapa": cold}
+
+
 def _help(data: Path | None) -> Contenders:
     return {"fastapa": _python("-m", "fastapa", "--help"), "Python alone": _python("-c", "pass")}
 
@@ -156,10 +169,12 @@ def _drop_in(data: Path) -> Contenders:
 
 COMPARISONS = [
     Comparison("track", "command", "1080p, 50 ladybirds", _ladybirds, _SCENE_FRAMES, "frame", cores=2),
+    Comparison("track", "command", "1080p, 50 ladybirds, rendered", _rendered, _SCENE_FRAMES, "frame", cores=2),
     Comparison("track", "command", "1080p, 50 boxes on a street", _street, _STREET_FRAMES, "frame", True, cores=2),
     Comparison("track", "command", "640 × 480, 8 people", _beside_csrt, _CAMPUS_FRAMES, "frame", True, cores=2),
     Comparison("track", "command", "a batch of 8 videos", _batch, 8, "video", True, cores=2),
     Comparison("track", "drop-in", "360 × 240, 1 person", _drop_in, _CROSSING_FRAMES, "frame", True),
+    Comparison("start", "command", "a first demo, with compiling", _first_demo, cores=2),
     Comparison("start", "command", "--help", _help),
     *(
         Comparison("start", "Python", f"a first {part} result", functools.partial(_first_result, part))

@@ -81,11 +81,12 @@ def _folded(name: str) -> str:
 def _choose(path: Path, counts: Counter[str], wanted: Sequence[str]) -> set[str]:
     if not counts:
         raise ValueError(f"{path} has no boxes")
-    present, keys = set(map(_folded, counts)), set(map(_folded, wanted))
+    key_of = {label: _folded(label).rstrip(" .") for label in (*counts, *wanted)}
+    present, keys = ({key_of[label] for label in labels} for labels in (counts, wanted))
     if keys <= present and (keys or len(present) == 1):
-        return {label for label in counts if _folded(label) in (keys or present)}
+        return {label for label in counts if key_of[label] in (keys or present)}
     listed = ", ".join(f"{label or 'no label'} ({count})" for label, count in counts.most_common(_LABELS_SHOWN))
-    missing = [label for label in wanted if _folded(label) not in present]
+    missing = [label for label in wanted if key_of[label] not in present]
     problem = f"has no box labelled {missing[0]!r}" if missing else "has several labels"
     raise ValueError(f"{path} {problem}; choose with --label from: {listed}")
 

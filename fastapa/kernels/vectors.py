@@ -61,10 +61,16 @@ def _below(builder: Any, count: Any, width: int) -> Any:
 def _pointer(context: Any, builder: Any, kind: Any, width: int, value: Any, index: Any, count: Any) -> Any:
     array = context.make_array(kind)(context, builder, value)
     if context.enable_boundscheck:
-        with builder.if_then(builder.icmp_signed(">", count, count.type(0))):
-            used = builder.select(builder.icmp_signed("<", count, count.type(width)), count, count.type(width))
-            for lane in (index, builder.add(index, builder.sub(used, count.type(1)))):
-                cgutils.do_boundscheck(context, builder, lane, array.nitems)
+        # One check with no branch about it: with more, LLVM takes minutes over a kernel.
+        zero, used = (
+            count.type(0),
+            builder.select(builder.icmp_signed("<", count, count.type(width)), count, count.type(width)),
+        )
+        last = builder.add(index, builder.sub(used, count.type(1)))
+        worst = builder.select(builder.icmp_signed("<", index, zero), index, last)
+        cgutils.do_boundscheck(
+            context, builder, builder.select(builder.icmp_signed(">", count, zero), worst, zero), array.nitems
+        )
     vector = ir.VectorType(context.get_data_type(kind.dtype), width)
     return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
 
@@ -205,7 +211,9 @@ def transpose(typing: Any, source: Any, index: Any, stride: Any, out: Any, out_i
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         def pointers(kind: Any, array: Any, first: Any, step: Any) -> list[Any]:
             starts = [builder.add(first, builder.mul(step, step.type(row))) for row in range(WIDTH)]
-            return [_pointer(context, builder, kind, WIDTH, array, start, start.type(WIDTH)) for start in starts]
+            top, _ = (_pointer(context, builder, kind, WIDTH, array, starts[row], step.type(WIDTH)) for row in (0, -1))
+            data = context.make_array(kind)(context, builder, array).data
+            return [builder.bitcast(builder.gep(data, [start]), top.type) for start in starts]
 
         rows = [builder.load(pointer, align=1) for pointer in pointers(source, *values[:3])]
         for _ in range(half.bit_length()):

@@ -89,6 +89,7 @@ def test_the_published_method(folder):
 
 def test_every_form_of_labels_reads_alike(folder):
     text = Path("boxes.csv").read_text().replace(",", ";").replace(".png", "_png").replace(".", ",").replace("_", ".")
+    text = text.replace("orange", "orange.", 1)
     Path("excel.csv").write_text("Oranges\n\n" + text.upper() + "\n\n2.png;;;;;\n", "utf-16")
     for name in ("boxes.csv", "coco.json", "excel.csv"):
         marked = read_labels(Path(name), folder, ["orange"])

@@ -7,7 +7,8 @@ from numba import float32 as f32
 from numba import uint64 as u64
 
 from fastapa.kernels.jit import inline
-from fastapa.kernels.lanes import LANES, larger, load, splat, store
+from fastapa.kernels.lanes import LANES, load, splat, store
+from fastapa.kernels.vectors import larger
 from fastapa.plugin import Channel, kernel
 
 CELL = 4

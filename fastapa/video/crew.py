@@ -1,7 +1,6 @@
 """The threads that take the looks and learn from them, each with its own scratch memory."""
 
 import functools
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -35,6 +34,8 @@ def _resolved(channels: Sequence[Channel | str] | Channel | str) -> list[Channel
 
 
 class Crew:
+    """Holds the channels, and sets up to `threads` threads to the roster's duties."""
+
     def __init__(self, channels: Sequence[Channel | str] | Channel | str, threads: int, settings: Settings) -> None:
         self._plugins, self._threads, self._settings = _resolved(channels), threads, settings.record()
         self._handles = [Handle(plugin.function, EXTRACT) for plugin in self._plugins]
@@ -62,5 +63,5 @@ class Crew:
 
         threads = min(self._threads, -(-int(np.count_nonzero(roster.duties)) // _DUTIES_FOR_A_THREAD))
         self.work += [new_work(self.bands) for _ in range(threads - len(self.work))]
-        jobs = [*beside, *(functools.partial(serve, work) for work in self.work[:threads])]
-        return spread(operator.call, jobs, max(threads, 1))[: len(beside)]
+        jobs: list[Job] = [*beside, *(functools.partial(serve, work) for work in self.work[:threads])]
+        return spread(lambda job: job(), jobs, max(threads, 1))[: len(beside)]

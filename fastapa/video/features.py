@@ -7,11 +7,16 @@ import numpy as np
 from numba import float32 as f32
 from numba import int64 as i64
 
-from fastapa.kernels.fourier import AREA, SIDE
-from fastapa.kernels.jit import lean
-from fastapa.kernels.window import Window, lattice
-from fastapa.video.state import clip
+from fastapa.kernels.fourier import AREA, FINE, SIDE
+from fastapa.kernels.jit import inline, lean
+from fastapa.kernels.memory import address_of, view
+from fastapa.kernels.window import Window, halve, lattice, sample
+from fastapa.plugin.calling import call_channel
+from fastapa.video.state import PIXELS, Picture, clip
 
+_LEVELS = 4  # Rows of `work` for each of two frames: the window at three sizes, and one at any other.
+HALVED = _LEVELS + 1
+"""The row of `work` in which `describe` leaves the window at FINE × FINE."""
 _SURELY_AHEAD = 0.2  # The difference in depth at which one target is taken to be in front of another.
 _SURELY_LOWER = 0.1  # The difference in footing, in heights, that counts in full.
 _SOFTNESS = 2.5  # How steeply the mask of a target in front rises from its edge.
@@ -50,7 +55,7 @@ def mark_clear(
 
 
 @lean
-def balance(planes: np.ndarray, weights: np.ndarray, share: float, floor: float) -> bool:
+def _balance(planes: np.ndarray, weights: np.ndarray, share: float, floor: float) -> bool:
     """Weigh one channel's `planes[bands, AREA]`, remove their means, and give them their `share` of the energy.
 
     Returns whether they were finite.
@@ -71,3 +76,45 @@ def balance(planes: np.ndarray, weights: np.ndarray, share: float, floor: float)
         for i in range(AREA):
             planes[band, i] *= scale
     return math.isfinite(energy)
+
+
+@inline
+def _image(work: np.ndarray, moment: int, level: int, side: int) -> np.ndarray:
+    return view(address_of(work) + (_LEVELS * (moment + 1) + level) * work.strides[0], (3, side, side), f32)
+
+
+@lean
+def describe(
+    picture: Picture,
+    window: Window,
+    channels: np.ndarray,
+    weights: np.ndarray,
+    settings: Any,
+    work: np.ndarray,
+    planes: np.ndarray,
+) -> int:
+    """Fill `planes[bands, AREA]` from the channels. Returns the index of one that was not finite, else -1."""
+    moments = 1 if address_of(picture.previous) == address_of(picture.frame) else 2
+    for moment in range(moments):
+        sample(
+            picture.previous if moment else picture.frame, window, work[0], _image(work, moment, i64(0), i64(PIXELS))
+        )
+        for level in range(2):
+            halve(_image(work, moment, level, PIXELS >> level), _image(work, moment, level + 1, FINE >> level))
+    at = address_of(planes)
+    for number, channel in enumerate(channels):
+        side = channel.cell * SIDE
+        level = 0 if side == PIXELS else 1 if side == FINE else 2 if side == SIDE else _LEVELS - 1
+        for moment in range(moments if level == _LEVELS - 1 else 0):
+            sample(picture.previous if moment else picture.frame, window, work[0], _image(work, moment, level, side))
+        now, before = _image(work, i64(0), level, side), _image(work, moments - 1, level, side)
+        parameters, out = (
+            view(channel.parameters, (channel.count,), np.float64),
+            view(at, (channel.bands, SIDE, SIDE), f32),
+        )
+        call_channel(channel.address, channel.ticket, (now, before, parameters, out))
+        share = 1.0 if channel.cell > 1 else settings.plain_weight
+        if not _balance(view(at, (channel.bands, AREA), f32), weights, share, settings.contrast_floor):
+            return number
+        at += channel.bands * planes.strides[0]
+    return -1

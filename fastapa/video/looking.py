@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numba import float32 as f32
-from numba import int64 as i64
 
 from fastapa.kernels import atomic
 from fastapa.kernels.background import foreground, weigh_by_motion
@@ -14,9 +13,8 @@ from fastapa.kernels.fourier import AREA, FINE, SIDE, forward
 from fastapa.kernels.jit import inline, lean_kernel
 from fastapa.kernels.memory import address_of, copy, view
 from fastapa.kernels.signature import bin_tones
-from fastapa.kernels.window import box_means, halve, sample
-from fastapa.plugin.calling import call_channel
-from fastapa.video.features import balance, mark_clear
+from fastapa.kernels.window import box_means
+from fastapa.video.features import HALVED, describe, mark_clear
 from fastapa.video.peaks import list_peaks
 from fastapa.video.rating import enough, rate_peaks
 from fastapa.video.searching import search, try_turn
@@ -24,7 +22,6 @@ from fastapa.video.state import (
     FILTER,
     IDLE,
     MEMORY,
-    PIXELS,
     PLANES,
     SPECTRA,
     TO_LEARN,
@@ -33,11 +30,6 @@ from fastapa.video.state import (
     Roster,
     window_of,
 )
-
-
-@inline
-def _image(start: int, side: int) -> np.ndarray:
-    return view(start, (3, side, side), f32)
 
 
 @lean_kernel
@@ -50,20 +42,12 @@ def attend(
     """
     frame, start, row = picture.frame, address_of(work), work.strides[0]
     spare, weights = view(start, (row // 4,), f32), view(start + row, (AREA,), f32)
-    maps = view(start + 2 * row, (4, FINE, FINE), f32)
-    scores, colour = (
-        view(address_of(maps), (FINE, FINE), f32),
-        view(address_of(maps) + maps.strides[0], (FINE, FINE), f32),
-    )
-    moving = view(address_of(maps) + 2 * maps.strides[0], (FINE, FINE), f32)
-    full, half, quarter = i64(PIXELS), i64(FINE), i64(SIDE)  # As constants, each would compile its own `_image`.
-    moments = 1 if address_of(picture.previous) == address_of(frame) else 2
+    maps, image = view(start + 2 * row, (4, FINE, FINE), f32), view(start + HALVED * row, (3, FINE, FINE), f32)
     for index in range(len(roster.targets)):
         if not atomic.replace(roster.duties, index, TO_LOOK, IDLE):
             continue
         target, peaks, sight = roster.targets[index], roster.peaks[index], roster.sights[index]
         model, trust = roster.models[index], target.trust if picture.stride else 0.0
-        planes, spectra = model[PLANES], model[SPECTRA]
         while target.looks < target.allowed:
             if not target.aimed:
                 best = rate_peaks(target, peaks, trust, settings)
@@ -77,45 +61,20 @@ def attend(
             target.aimed, target.looks = False, target.looks + 1
 
             mark_clear((frame.shape[0], frame.shape[1]), window, roster.places, index, settings, sight.clear)
-            seen_moving = view(address_of(sight.moving), (FINE, FINE), f32)
             if picture.stride:
-                foreground(frame, picture.background, picture.stride, window, spare, seen_moving)
+                moving = view(address_of(sight.moving), (FINE, FINE), f32)
+                foreground(frame, picture.background, picture.stride, window, spare, moving)
             _weigh_cells(sight, f32(settings.still_mask * trust), weights)
-            first = 0
-            for moment in range(moments):  # Rows 4 to 6 hold this frame at three sizes, and 8 to 10 the one before.
-                at = start + 4 * (moment + 1) * row
-                sample(picture.previous if moment else frame, window, spare, _image(at, full))
-                halve(_image(at, full), _image(at + row, half))
-                halve(_image(at + row, half), _image(at + 2 * row, quarter))
-            for number, channel in enumerate(channels):
-                side = channel.cell * SIDE
-                level = 0 if side == PIXELS else 1 if side == FINE else 2 if side == SIDE else 3
-                now, before = _image(start + (4 + level) * row, side), _image(start + (4 * moments + level) * row, side)
-                for moment in range(moments if level == 3 else 0):
-                    sample(picture.previous if moment else frame, window, spare, before if moment else now)
-                at = address_of(planes) + first * planes.strides[0]
-                parameters = view(channel.parameters, (channel.count,), np.float64)
-                out = view(at, (channel.bands, SIDE, SIDE), f32)
-                call_channel(channel.address, channel.ticket, (now, before, parameters, out))
-                share = 1.0 if channel.cell > 1 else settings.plain_weight
-                if not balance(view(at, (channel.bands, AREA), f32), weights, share, settings.contrast_floor):
-                    return number
-                first += channel.bands
+            planes, spectra = model[PLANES], model[SPECTRA]
+            faulty = describe(picture, window, channels, weights, settings, work, planes)
+            if faulty >= 0:
+                return faulty
             for band in range(len(planes)):
                 for i in range(AREA):
                     spectra[band, i] = planes[band, i] * taper[i]
                 forward(spectra[band], spare, spectra[band])
-            respond(model[FILTER + GAINS], model[MEMORY], settings.memory_mix, spectra, spare, scores)
-
-            _score_colours(_image(start + 5 * row, half), sight, trust, settings, spare, maps)
-            reach = round(2 * target.half_x), round(2 * target.half_y)
-            box_means(colour, reach, spare, colour)
-            if trust > 0:
-                box_means(moving, reach, spare, moving)
-            mix = f32(settings.colour_mix)
-            for y in range(FINE):
-                for x in range(FINE):
-                    scores[y, x] += mix * (colour[y, x] - scores[y, x])
+            respond(model[FILTER + GAINS], model[MEMORY], settings.memory_mix, spectra, spare, maps[0])
+            _score_colours(image, target, sight, trust, settings, spare, maps)
             list_peaks(maps, window, target, peaks, sight, spare)
         atomic.replace(roster.duties, index, IDLE, TO_LEARN)
     return -1
@@ -133,11 +92,13 @@ def _weigh_cells(sight: Any, strength: float, weights: np.ndarray) -> None:
 
 @inline
 def _score_colours(
-    image: np.ndarray, sight: Any, trust: float, settings: Any, spare: np.ndarray, maps: np.ndarray
+    image: np.ndarray, target: Any, sight: Any, trust: float, settings: Any, spare: np.ndarray, maps: np.ndarray
 ) -> None:
-    """Write each pixel's colour gain and how much it moves to `maps[1:3]`, and keep what learning will need."""
-    colour = view(address_of(maps) + maps.strides[0], (FINE, FINE), f32)
-    moving = view(address_of(maps) + 2 * maps.strides[0], (FINE, FINE), f32)
+    """Write the box's mean colour gain and moving share at each place to `maps[1:3]`, and mix the first into the score.
+
+    What learning will need of the pixels is kept in `sight`.
+    """
+    colour, moving = maps[1], maps[2]
     bins = view(address_of(sight.bins), (FINE, FINE), np.uint16)
     bin_tones(image, sight.tones)
     copy(address_of(sight.moving), address_of(moving), moving.nbytes)
@@ -150,3 +111,10 @@ def _score_colours(
             colour[y, x] *= f32(0.5) + f32(0.5) * clear
             sight.own[y, x] = clear * clear * (f32(1) - f32(settings.signature_mask * trust) * (f32(1) - moving[y, x]))
     copy(address_of(colour), address_of(sight.gains), colour.nbytes)
+    reach = round(2 * target.half_x), round(2 * target.half_y)
+    box_means(colour, reach, spare, colour)
+    if trust > 0:
+        box_means(moving, reach, spare, moving)
+    for y in range(FINE):
+        for x in range(FINE):
+            maps[0, y, x] += f32(settings.colour_mix) * (colour[y, x] - maps[0, y, x])

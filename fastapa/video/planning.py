@@ -75,9 +75,8 @@ def grant(roster: Roster, shares: np.ndarray, spare: int) -> None:
         targets[best].allowed += 1
     for index, target in enumerate(targets):
         # The last look is kept back, for a closer view of the chosen peak.
-        target.reserve = target.allowed - target.looks > 1 or (
-            target.allowed > target.looks and target.wanted == 1 and target.visible
-        )
+        given = target.allowed - target.looks
+        target.reserve = given > 1 or (given == 1 and target.wanted == 1 and target.visible)
         target.allowed -= target.reserve
         roster.duties[index] = TO_LOOK if target.allowed > target.looks else IDLE
         if target.allowed > target.looks:

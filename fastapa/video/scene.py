@@ -17,6 +17,7 @@ _POINTS = 100_000  # The most points in the background.
 _TURNS = 6  # Rows of the background take turns, so that each is brought up to date once in this many frames.
 _REACH = 6  # The farthest shift that is tried, in pixels of the halved thumbnail.
 _STILL = 0.06  # A smaller shift, in pixels of the thumbnail, is noise.
+_BLANKED = 0.6  # Of a box's side: how far from its centre a target is left out of the thumbnails.
 _MARGIN = 0.15  # Of a box's side: how far beyond it the target may reach.
 
 
@@ -38,8 +39,9 @@ def _camera_shift(
             )
     for place in places:
         if place.width > 0:
-            left, right = (place.x - 0.6 * place.width) / width, (place.x + 0.6 * place.width) / width
-            top, bottom = (place.y - 0.6 * place.height) / height, (place.y + 0.6 * place.height) / height
+            half_x, half_y = _BLANKED * place.width, _BLANKED * place.height
+            left, right = (place.x - half_x) / width, (place.x + half_x) / width
+            top, bottom = (place.y - half_y) / height, (place.y + half_y) / height
             for y in range(int(clip(top, 0.0, 1.0) * PIXELS), math.ceil(clip(bottom, 0.0, 1.0) * PIXELS)):
                 for x in range(int(clip(left, 0.0, 1.0) * PIXELS), math.ceil(clip(right, 0.0, 1.0) * PIXELS)):
                     weights[y, x] = 0
@@ -65,6 +67,7 @@ def _camera_shift(
 def _update_background(
     frame: np.ndarray, places: np.ndarray, stride: int, first: int, step: int, background: np.ndarray, line: np.ndarray
 ) -> None:
+    """Let every `step`th row vote, but not where a target is."""
     columns = background.shape[1]
     covered = view(address_of(line[1]), (columns,), np.bool_)
     for row in range(first, len(background), step):
@@ -101,6 +104,7 @@ class Scene:
         return self._stride if self._still_for > 2 else 0
 
     def watch(self, frame: np.ndarray, places: np.ndarray, work: np.ndarray) -> None:
+        """Take the next frame, before any look."""
         still = _camera_shift(frame, places, self._thumbnails, self._frames % 2, work, self.shift)
         if not still and self._still_for >= 2:
             self.background[...] = 0
@@ -108,6 +112,7 @@ class Scene:
         self._frames += 1
 
     def learn(self, frame: np.ndarray, places: np.ndarray) -> None:
+        """Add the frame to the background, once its targets are placed."""
         if self._still_for >= 2:
             first, step = (0, 1) if self._still_for == 2 else (self._frames % _TURNS, _TURNS)
             _update_background(frame, places, self._stride, first, step, self.background, self._line)

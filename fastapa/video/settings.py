@@ -36,7 +36,7 @@ class Settings:
     agility_reach: float = 2.2  #: what the target's usual miss adds to that scale
     roaming: float = 0.038  #: and what each frame in hiding adds
     jump_cost: float = 0.089  #: the cost of each unit of log(1 + jump²)
-    most_jump_cost: float = 0.48
+    most_jump_cost: float = 0.48  #: its limit, so that a good match can win anywhere
     steady_cost: float = 0.6  #: how much more a jump costs while the camera is still
     absent_cost: float = 0.45  #: the share of the cost that a target pays when it is no longer present
     turn_cost: float = 0.16  #: the cost of each radian
@@ -51,13 +51,13 @@ class Settings:
     hide_again: float = 0.2  #: added when it was hidden in the last frame
     hide_absent: float = 0.1  #: added when it is no longer present
     rivalry: float = 0.74  #: the cost of a place that another target has taken
-    rivalry_power: float = 2.3
+    rivalry_power: float = 2.3  #: the power of the overlap in that cost
     order_near: float = 0.34  #: the first choice goes to the target that is nearest to its prediction,
     order_like: float = 0.59  #: most like its signature,
     order_tenure: float = 0.27  #: longest in place,
     order_foot: float = 0.36  #: lowest in the picture,
     order_depth: float = 0.31  #: and most clearly seen of late
-    tenure_rate: float = 0.022
+    tenure_rate: float = 0.022  #: at which a target earns its place
     likeness_rate: float = 0.025  #: of the usual likeness
     swap_margin: float = 0.11  #: the gain in likeness for which two targets exchange ids
     swap_course: float = 0.4  #: the weight of their courses before the meeting,
@@ -88,25 +88,25 @@ class Settings:
     # Motion
     jitter: float = 0.058  #: the error of a peak's place
     doubt: float = 0.36  #: added for a poor peak behind another target
-    acceleration: float = 0.0055
+    acceleration: float = 0.0055  #: the least standard deviation of a change in velocity
     swerve: float = 0.65  #: the acceleration of an agile target, as a share of its usual miss
-    agility_rate: float = 0.19
+    agility_rate: float = 0.19  #: of the usual miss
     drag: float = 0.0052  #: on a hidden target
-    spin_gain: float = 0.27
-    spin_keep: float = 0.94
+    spin_gain: float = 0.27  #: the share of a turn that goes on into the next frame
+    spin_keep: float = 0.94  #: the share of the spin that lasts a frame
     upright: float = 0.05  #: the pull of a slightly turned box toward its first angle
     true_turn: float = 0.1  #: a box is reported as turned beyond this angle
 
     # Fitting the box
-    template_rate: float = 0.021
+    template_rate: float = 0.021  #: of the template that a box is aligned with
     align_reach: float = 1.1  #: the part of the box that is aligned
-    align_damping: float = 0.041
+    align_damping: float = 0.041  #: how far an ill-determined change is held back
     align_noise: float = 0.58  #: how evenly steady and restless cells are weighed
     align_robust: float = 0.28  #: how far a cell's present error lowers its weight
-    shift_gain: float = 0.18
-    scale_gain: float = 0.27
-    aspect_gain: float = 0.17
-    turn_gain: float = 0.6
+    shift_gain: float = 0.18  #: the share of a measured shift that is taken,
+    scale_gain: float = 0.27  #: of a change in size,
+    aspect_gain: float = 0.17  #: of a change in shape,
+    turn_gain: float = 0.6  #: and of a turn
     aspect_pull: float = 0.015  #: toward the first box's shape
     aspect_wall: float = 0.11  #: what the square of the log of its stretch adds to that pull
     outline_level: float = 0.16  #: an outline is where the gains fall to this share of the middle's
@@ -115,7 +115,7 @@ class Settings:
     outline_far: float = 2.4  #: how far out the surroundings of an outline reach, in half sides
     outline_moving: float = 0.5  #: how far an outline goes by the background, where that is trusted, and not by colour
     outline_cut: float = 0.83  #: `outline_prior` for a target that was first marked at the frame's edge
-    outline_rate: float = 0.27
+    outline_rate: float = 0.27  #: of the outline's offset from the box
     outline_colour: float = 0.35  #: the trust in an outline that has no background to go by
     outline_shown: float = 0.4  #: the share of the outline's offset that is reported at once
     outline_width: float = 0.052  #: the rate at which the box takes the outline's width,
@@ -126,12 +126,12 @@ class Settings:
     rate: float = 0.025  #: of the filter
     routine: float = 0.86  #: above this quality, the filter learns from every second frame
     memory_rate: float = 0.012  #: of the slow filter
-    colour_rate: float = 0.039
+    colour_rate: float = 0.039  #: of the colour gains
     signature_rate: float = 0.016  #: of the lasting signature
     recent_rate: float = 0.17  #: of the recent one
     wariness: float = 7.8  #: how much less an unlike body teaches the lasting one after a meeting
     likeness_power: float = 0.43  #: how much less it teaches the rest
-    trust_rate: float = 0.029
+    trust_rate: float = 0.029  #: of the trust in the background
     empty_doubt: float = 0.81  #: how much less the background teaches
     youth: float = 5.0  #: how many frames the first is worth
     quality_power: float = 0.75  #: how much less a poor peak teaches

@@ -7,7 +7,7 @@ import pytest
 
 from fastapa import ParticleFilter
 
-STORED = Path(__file__).parent
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def test_version_1_opens_whole():

@@ -287,15 +287,11 @@ def test_a_forked_child_after_threads_were_used():
 def test_ctrl_c_stops_a_long_run_and_undoes_it(threads):
     pf, other = (planar(3, 300_000, threads=threads) for _ in range(2))
     pf.step(SEEN[0]), other.step(SEEN[0])
-    usual, timer = (
-        signal.signal(signal.SIGINT, signal.default_int_handler),
-        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]),
-    )
+    timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
     try:
         with pytest.raises(KeyboardInterrupt):
             timer.start()
             pf.run(np.zeros((100_000, 3, 2)))  # Minutes of work. Were it finished, it would not be undone.
     finally:
         timer.cancel()
-        signal.signal(signal.SIGINT, usual)
     assert_identical(pf.run(SEEN[1:4]), whole=other.run(SEEN[1:4]))

@@ -7,14 +7,13 @@ from numba import float32 as f32
 from numba import uint64 as u64
 
 from fastapa.kernels.jit import inline
-from fastapa.kernels.lanes import LANES, load, splat, store
-from fastapa.kernels.vectors import larger
+from fastapa.kernels.vectors import WIDTH, aligned, larger, load, root, smaller, splat, store, transpose
 from fastapa.plugin import Channel, kernel
 
 CELL = 4
-_DIRECTIONS = 2 * LANES
-_ANGLES = np.arange(LANES) * np.pi / LANES
-_AXES = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
+_DIRECTIONS, _AXES = WIDTH, WIDTH // 2  # A cell's counts are one vector.
+_ANGLES = np.arange(_DIRECTIONS) * np.pi / _AXES
+_COMPASS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
 
 
 @inline
@@ -39,27 +38,24 @@ def orientations(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray
     rows, columns = planes.shape[1:]
     threshold, floor, ceiling = f32(math.cos(parameters[0])), f32(parameters[1]), f32(parameters[2])
     slopes = np.zeros((3, CELL * (columns + 1)), f32)
-    counts = np.zeros((rows + 2, columns + 2, _DIRECTIONS), f32)
-    cos, sin, zero = load(_AXES, 0), load(_AXES, LANES), splat(0)
+    cells = -(-(rows + 2) * (columns + 2) // WIDTH) * WIDTH  # With a border, and filled up to whole vectors.
+    counts = aligned(cells * _DIRECTIONS)
+    for i in range(len(counts)):
+        counts[i] = 0
+    cos, sin, zero = load(_COMPASS, 0, WIDTH), load(_COMPASS, WIDTH, WIDTH), splat(0)
     stride = (columns + 2) * _DIRECTIONS
     for y in range(rows * CELL):
         _steepest(image, y, threshold, slopes)
-        lower = splat(((y + 2) % CELL + 0.5) / CELL)
-        upper, at = splat(1) - lower, (y + 2) // CELL * stride
-        rising = falling = zero
+        lower, at, carried = ((y + 2) % CELL + 0.5) / CELL, (y + 2) // CELL * stride, zero
         for column in range(columns + 1):
-            next_rising = next_falling = zero
+            here, carried = carried, zero
             for i in range(CELL):
-                x, right = u64(column * CELL + i), splat((i + 0.5) / CELL)
-                along, least = cos * splat(slopes[0, x]) + sin * splat(slopes[1, x]), splat(slopes[2, x])
-                up, down = larger(along - least, zero), larger(zero - along - least, zero)
-                rising, falling = rising + up * (splat(1) - right), falling + down * (splat(1) - right)
-                next_rising, next_falling = next_rising + up * right, next_falling + down * right
-            store(counts, at, load(counts, at) + upper * rising)
-            store(counts, at + LANES, load(counts, at + LANES) + upper * falling)
-            store(counts, at + stride, load(counts, at + stride) + lower * rising)
-            store(counts, at + stride + LANES, load(counts, at + stride + LANES) + lower * falling)
-            rising, falling, at = next_rising, next_falling, at + _DIRECTIONS
+                x, right = u64(column * CELL + i), (i + 0.5) / CELL
+                votes = larger(cos * slopes[0, x] + (sin * slopes[1, x] - slopes[2, x]), zero)
+                here, carried = here + votes * (1 - right), carried + votes * right
+            store(counts, at, WIDTH, load(counts, at, WIDTH) + (1 - lower) * here)
+            store(counts, at + stride, WIDTH, load(counts, at + stride, WIDTH) + lower * here)
+            at += _DIRECTIONS
     _normalise(counts, f32(1) / (CELL * CELL * (f32(1) - threshold)), floor, ceiling, planes)
 
 
@@ -67,24 +63,32 @@ def orientations(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray
 def _normalise(counts: np.ndarray, unit: float, floor: float, ceiling: float, planes: np.ndarray) -> None:
     """Divide each cell by the contrast about it, and clip, so that a faint edge counts almost as a strong one does."""
     rows, columns = planes.shape[1:]
-    energy = np.zeros((rows + 2, columns + 2), f32)
+    cells, stride, most = len(counts) // _DIRECTIONS, columns + 2, splat(ceiling)
+    bands, energy = aligned(len(counts)), np.zeros(cells, f32)
+    for at in range(0, cells, WIDTH):
+        transpose(counts, at * _DIRECTIONS, _DIRECTIONS, bands, at, cells)
     for y in range(rows):
-        for x in range(columns):
-            total = f32(0)
-            for band in range(LANES):
-                both = counts[y + 1, x + 1, band] + counts[y + 1, x + 1, band + LANES]
-                total += both * both
-            energy[y + 1, x + 1] = total
+        for x in range(0, columns, WIDTH):
+            at, left, total = (y + 1) * stride + x + 1, columns - x, splat(0)
+            for band in range(_AXES):
+                both = load(bands, band * cells + at, left) + load(bands, (band + _AXES) * cells + at, left)
+                total = total + both * both
+            store(energy, at, left, total)
     for y in range(rows):
-        for x in range(columns):
-            near = f32(0)
+        for x in range(0, columns, WIDTH):
+            left, near = columns - x, splat(0)
             for i in range(3):
-                near += f32(1 + i % 2) * (energy[y + i, x] + f32(2) * energy[y + i, x + 1] + energy[y + i, x + 2])
-            scale = unit / np.sqrt(near * unit * unit / f32(4) + floor * floor)
-            for band in range(LANES):
-                up, down = scale * counts[y + 1, x + 1, band], scale * counts[y + 1, x + 1, band + LANES]
-                planes[band, y, x], planes[band + LANES, y, x] = min(up, ceiling), min(down, ceiling)
-                planes[band + _DIRECTIONS, y, x] = min(up + down, ceiling)
+                at = (y + i) * stride + x
+                line = load(energy, at, left) + 2 * load(energy, at + 1, left) + load(energy, at + 2, left)
+                near = near + (1 + i % 2) * line
+            scale, at = unit / root(near * (unit * unit / 4) + floor * floor), (y + 1) * stride + x + 1
+            for band in range(_AXES):
+                up = scale * load(bands, band * cells + at, left)
+                down = scale * load(bands, (band + _AXES) * cells + at, left)
+                out, step = (band * rows + y) * columns + x, _AXES * rows * columns
+                store(planes, out, left, smaller(up, most))
+                store(planes, out + step, left, smaller(down, most))
+                store(planes, out + 2 * step, left, smaller(up + down, most))
 
 
 def gradients(tuning: float = 0.5, floor: float = 0.01, ceiling: float = 0.2) -> Channel:
@@ -93,8 +97,8 @@ def gradients(tuning: float = 0.5, floor: float = 0.01, ceiling: float = 0.2) ->
     A band answers to gradients within `tuning` radians of its own. Contrast well below `floor` is taken as
     noise, and no band exceeds `ceiling`.
     """
-    directions = [f"direction {180 * i / LANES:g}°" for i in range(_DIRECTIONS)]
-    axes = [f"gradient {180 * i / LANES:g}°" for i in range(LANES)]
+    directions = [f"direction {180 * i / _AXES:g}°" for i in range(_DIRECTIONS)]
+    axes = [f"gradient {180 * i / _AXES:g}°" for i in range(_AXES)]
     return Channel(
         orientations, parameters=[tuning, floor, ceiling], bands=(*directions, *axes), cell=CELL, per_level=True
     )

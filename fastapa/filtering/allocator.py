@@ -18,7 +18,8 @@ class Allocator:
         self.rule = resolve(Rule, rule)
         self._handle = Handle(self.rule.function, SHARE)
         self._call = np.array([*self._handle.key, self.rule.parameters.ctypes.data, self.rule.parameters.size])
-        self._past: dict[int, tuple[float, np.ndarray]] = {}
+        self._ids: list[int] = []
+        self._ledger = np.zeros(0)
 
     def counts(
         self,
@@ -39,14 +40,25 @@ class Allocator:
         n, kept = len(ids), self.rule.memory
         if budget < least * n:
             raise ValueError(f"a budget of {budget} is too small for {n} targets; the least is {least * n}")
-        ledger = np.zeros((FACTS + kept) * n)
-        facts, memory = ledger[: FACTS * n].reshape(FACTS, n), ledger[FACTS * n :].reshape(n, kept)
+        if self._ids != list(ids):
+            self._regroup(list(ids), budget)
+        ledger = self._ledger
+        facts = ledger[: FACTS * n].reshape(FACTS, n)
         facts[0], facts[1], facts[2], facts[4], facts[5] = variance, ess, surprise, priority, measure
-        for index, target in enumerate(ids):
-            facts[3, index], memory[index] = self._past.get(target, (budget / n, 0.0))
+        facts[3] = facts[-1]
         if n and (bad := ask_rule(self._call, ledger, n, kept, budget, least)) >= 0:
             raise ValueError(
                 f"target {ids[bad]}: the allocation rule gave it a share that is negative, NaN or infinite"
             )
-        self._past = dict(zip(ids, zip(facts[-1], memory, strict=True), strict=True))
         return facts[-1].astype(np.int64)
+
+    def _regroup(self, ids: list[int], budget: int) -> None:
+        """Make a ledger for other targets. Those that stay keep their last count and their memory."""
+        rows, n, kept = {target: row for row, target in enumerate(self._ids)}, len(ids), self.rule.memory
+        old_counts, old_memory = np.split(self._ledger[(FACTS - 1) * len(rows) :], [len(rows)])
+        self._ids, self._ledger = ids, np.zeros((FACTS + kept) * n)
+        counts, memory = np.split(self._ledger[(FACTS - 1) * n :], [n])
+        for index, target in enumerate(ids):
+            counts[index] = old_counts[rows[target]] if target in rows else budget / n
+            if target in rows:
+                memory[index * kept :][:kept] = old_memory[rows[target] * kept :][:kept]

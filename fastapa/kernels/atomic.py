@@ -25,9 +25,20 @@ def load(typing: Any, counters: Any, index: Any) -> Any:
     """`counters[index]`, with all that was written before it changed."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(_element(context, builder, signature, arguments), "acquire", 8)
+        return builder.load_atomic(_element(context, builder, signature, arguments), "seq_cst", 8)
 
     return types.int64(counters, types.intp), generate
+
+
+@intrinsic
+def store(typing: Any, counters: Any, index: Any, value: Any) -> Any:
+    """Set `counters[index]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store_atomic(arguments[2], _element(context, builder, signature, arguments), "seq_cst", 8)
+        return context.get_dummy_value()
+
+    return types.none(counters, types.intp, types.int64), generate
 
 
 @intrinsic
@@ -35,7 +46,7 @@ def add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
     """Add to `counters[index]`, and return what it was."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.atomic_rmw("add", _element(context, builder, signature, arguments), arguments[2], "acq_rel")
+        return builder.atomic_rmw("add", _element(context, builder, signature, arguments), arguments[2], "seq_cst")
 
     return types.int64(counters, types.intp, types.int64), generate
 
@@ -46,7 +57,7 @@ def replace(typing: Any, counters: Any, index: Any, old: Any, new: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         element = _element(context, builder, signature, arguments)
-        return builder.extract_value(builder.cmpxchg(element, arguments[2], arguments[3], "acq_rel", "acquire"), 1)
+        return builder.extract_value(builder.cmpxchg(element, arguments[2], arguments[3], "seq_cst", "seq_cst"), 1)
 
     return types.boolean(counters, types.intp, types.int64, types.int64), generate
 

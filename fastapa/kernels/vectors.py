@@ -13,9 +13,12 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
 WIDTH = 16
+HOST_WIDTH = 16 if "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
+"""How many lanes the processor has. Numba keeps a cache for each kind of processor."""
 _I32 = ir.IntType(32)
 
 
@@ -78,7 +81,7 @@ def _pointer(context: Any, builder: Any, kind: Any, width: int, value: Any, inde
 def _access(context: Any, builder: Any, kind: Any, width: int, values: Any, move: Callable[[Any, Any], None]) -> None:
     """Call `move(pointer, mask)`. Where masks are slow, only a row's last vector has one."""
     pointer, count = _pointer(context, builder, kind, width, *values[:3]), values[2]
-    if "+avx512bw" in context.codegen().magic_tuple()[2]:
+    if HOST_WIDTH == WIDTH:
         return move(pointer, _below(builder, count, width))
     with builder.if_else(builder.icmp_signed(">=", count, count.type(width)), likely=True) as (then, otherwise):
         with then:
@@ -179,6 +182,7 @@ def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
 
 load, splat = loader(WIDTH), splatter(WIDTH)
 larger = _operation(lambda builder, *pair: builder.select(builder.fcmp_ordered(">", *pair), *pair))
+smaller = _operation(lambda builder, *pair: builder.select(builder.fcmp_ordered("<", *pair), *pair))
 evens, odds = _shuffle(range(0, 2 * WIDTH, 2)), _shuffle(range(1, 2 * WIDTH, 2))
 moved_right, moved_left = _shuffle(range(WIDTH - 1, 2 * WIDTH - 1)), _shuffle(range(1, WIDTH + 1))
 pick = _operation(_pick)

@@ -7,9 +7,14 @@ import numpy as np
 from numba import float32 as f32
 from numba import int32 as i32
 from numba import uint32 as u32
+from numba import uint64 as u64
 
 from fastapa.kernels.jit import inline, lean
 from fastapa.kernels.memory import address_of, view
+from fastapa.kernels.vectors import prefetch
+
+_LINE = 64  # Bytes.
+_AHEAD = 4  # Rows whose pixels are being fetched. Without that, each row of samples would wait for the memory.
 
 
 class Window(NamedTuple):
@@ -56,30 +61,39 @@ def sample(frame: np.ndarray, window: Window, spare: np.ndarray, image: np.ndarr
     """Fill float32 `image[3, side, side]` from a uint8 RGB frame of at least 2 × 2, whose edges repeat outward.
 
     Each value blends four pixels. They are neighbours when the window is enlarged, and spread over the
-    value's footprint when it is reduced, which holds aliasing down. `spare` holds 7 × side.
+    value's footprint when it is reduced, which holds aliasing down. `spare` holds 16 × side.
     """
     height, width, side = frame.shape[0], frame.shape[1], image.shape[1]
     x0, y0, xu, yu, xv, yv = lattice(window, side)
     gap_x = min(max(int(math.hypot(xu, xv) / 2 + 0.5), 1), width - 1)
     gap_y = min(max(int(math.hypot(yu, yv) / 2 + 0.5), 1), height - 1)
-    taps, parts = view(address_of(spare), (7, side), u32), view(address_of(spare), (7, side), f32)
+    taps, after = view(address_of(spare), (4, side), u32), address_of(spare) + 16 * side
+    starts, parts = view(after, (_AHEAD, side), u32), view(after + 4 * _AHEAD * side, (2, _AHEAD, side), f32)
     # The right-hand pixel is read from one byte early, so that no read passes the end of the frame.
     base, right, below = address_of(frame), 3 * gap_x - 1, 3 * width * gap_y
-    for row in range(side):
-        for i in range(side):
-            x = min(max(x0 + f32(row) * xv + f32(i32(i)) * xu - f32(0.5), f32(0)), f32(width - 1))
-            y = min(max(y0 + f32(row) * yv + f32(i32(i)) * yu - f32(0.5), f32(0)), f32(height - 1))
-            left = min(i32(max(x - f32((gap_x - 1) / 2), f32(0))), i32(width - 1 - gap_x))
-            top = min(i32(max(y - f32((gap_y - 1) / 2), f32(0))), i32(height - 1 - gap_y))
-            parts[4, i], parts[5, i] = (x - f32(left)) / f32(gap_x), (y - f32(top)) / f32(gap_y)
-            taps[6, i] = u32(u32(u32(top) * u32(3 * width)) + u32(u32(left) * u32(3)))
-        for i in range(side):
-            at = base + taps[6, i]
-            taps[0, i], taps[1, i] = view(at, (1,), u32)[0], view(at + right, (1,), u32)[0]
-            taps[2, i], taps[3, i] = view(at + below, (1,), u32)[0], view(at + below + right, (1,), u32)[0]
-        for colour in range(3):
+    in_a_line = max(int(_LINE / (3 * abs(xu) + _LINE * abs(yu) + 1)), 1)  # Samples that share a cache line.
+    for row in range(side + _AHEAD):
+        slot = u64(row % _AHEAD)
+        if row >= _AHEAD:
             for i in range(side):
-                image[colour, row, i] = _blend(taps, i, 8 * colour, parts[4, i], parts[5, i])
+                at = base + starts[slot, i]
+                taps[0, i], taps[1, i] = view(at, (1,), u32)[0], view(at + right, (1,), u32)[0]
+                taps[2, i], taps[3, i] = view(at + below, (1,), u32)[0], view(at + below + right, (1,), u32)[0]
+            for colour in range(3):
+                for i in range(side):
+                    value = _blend(taps, i, 8 * colour, parts[0, slot, i], parts[1, slot, i])
+                    image[colour, u64(row - _AHEAD), i] = value
+        if row < side:
+            for i in range(side):
+                x = min(max(x0 + f32(row) * xv + f32(i32(i)) * xu - f32(0.5), f32(0)), f32(width - 1))
+                y = min(max(y0 + f32(row) * yv + f32(i32(i)) * yu - f32(0.5), f32(0)), f32(height - 1))
+                left = min(i32(max(x - f32((gap_x - 1) / 2), f32(0))), i32(width - 1 - gap_x))
+                top = min(i32(max(y - f32((gap_y - 1) / 2), f32(0))), i32(height - 1 - gap_y))
+                parts[0, slot, i], parts[1, slot, i] = (x - f32(left)) / f32(gap_x), (y - f32(top)) / f32(gap_y)
+                starts[slot, i] = u32(u32(u32(top) * u32(3 * width)) + u32(u32(left) * u32(3)))
+            for i in range(0, side + in_a_line - 1, in_a_line):
+                at = starts[slot, u64(min(i, side - 1))]
+                prefetch(frame, at), prefetch(frame, at + below)
 
 
 @lean
@@ -113,11 +127,11 @@ def box_means(values: np.ndarray, reach: tuple[int, int], spare: np.ndarray, out
     for x in range(across + 1):
         line[x] = 0
     for y in range(side):
-        low, high, total = np.uint64(max(y - down, 0)), np.uint64(min(y + down, side)), f32(0)
+        low, high, total = u64(max(y - down, 0)), u64(min(y + down, side)), f32(0)
         for x in range(side):
             total += sums[high, x] - sums[low, x]
-            line[np.uint64(x + across + 1)] = total
+            line[u64(x + across + 1)] = total
         for x in range(across):
-            line[np.uint64(side + across + 1 + x)] = total
+            line[u64(side + across + 1 + x)] = total
         for x in range(side):
-            out[y, x] = (line[np.uint64(x + 2 * across)] - line[x]) * scale
+            out[y, x] = (line[u64(x + 2 * across)] - line[x]) * scale

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,15 +11,14 @@ from fastapa.plugin import Channel
 from fastapa.plugin.calling import EXTRACT, Handle, name_of
 from fastapa.plugin.registry import resolve
 from fastapa.threads import spread
-from fastapa.video.learning import adapt
-from fastapa.video.looking import attend
+from fastapa.video.serving import DISMISSED, LEADER, ORDER, WAIT, Tools, serve, signal
 from fastapa.video.settings import Settings
 from fastapa.video.state import CHANNEL, MOST_CELL, Picture, Roster
 from fastapa.video.work import new_work
 
 CHANNELS = ("gradients", "intensity", "red-green", "blue-yellow")
 MOST_BANDS = 256
-Job = Callable[[], Any]
+Result = TypeVar("Result")
 _DUTIES_FOR_A_THREAD = 2  # Waking a thread takes about as long as a look.
 
 
@@ -37,31 +36,57 @@ class Crew:
     """Holds the channels, and sets up to `threads` threads to the roster's duties."""
 
     def __init__(self, channels: Sequence[Channel | str] | Channel | str, threads: int, settings: Settings) -> None:
-        self._plugins, self._threads, self._settings = _resolved(channels), threads, settings.record()
+        self._plugins, self._signals = _resolved(channels), np.zeros(threads, np.int64)
         self._handles = [Handle(plugin.function, EXTRACT) for plugin in self._plugins]
         rows = [
             (*handle.key, plugin.parameters.ctypes.data, plugin.parameters.size, len(plugin.bands), plugin.cell)
             for handle, plugin in zip(self._handles, self._plugins, strict=True)
         ]
-        self._channels = np.array(rows, CHANNEL)
-        self.bands = int(self._channels["bands"].sum())
+        self.bands = sum(len(plugin.bands) for plugin in self._plugins)
         memoryless = {resolve(Channel, name).function for name in CHANNELS}
         self.needs_previous = any(plugin.function not in memoryless for plugin in self._plugins)
         """Whether a channel may read the frame before."""
         edge = np.minimum((SIDE / 2 - abs(np.arange(SIDE) - (SIDE - 1) / 2)) / (SIDE / 2 * settings.taper), 1)
-        self._taper = np.outer(*[np.sin(edge * np.pi / 2) ** 2] * 2).astype(np.float32).ravel()
+        taper = np.outer(*[np.sin(edge * np.pi / 2) ** 2] * 2).astype(np.float32).ravel()
+        self._tools = Tools(np.array(rows, CHANNEL), taper, settings.constants(), self._signals)
+        self._failure: BaseException | None = None
         self.work = [new_work(self.bands)]
 
-    def run(self, picture: Picture, roster: Roster, *, learn: bool = False, beside: Sequence[Job] = ()) -> list[Any]:
-        """Take the looks that are due, and then with `learn` adapt to them. Return the results of the jobs `beside`."""
+    def lead(self, picture: Picture, roster: Roster, duties: int, job: Callable[[], Result]) -> Result:
+        """Do a `job` that calls `run`, with as many helpers standing by as so many `duties` can occupy."""
+        self._frame, self._failure = (picture, roster, self._tools), None
+        self._signals[ORDER] = WAIT
+        threads = max(min(len(self._signals), -(-duties // _DUTIES_FOR_A_THREAD)), 1)
+        while len(self.work) < threads:
+            self.work.append(new_work(self.bands))
+        try:
+            return job() if threads == 1 else spread(functools.partial(self._play, job), range(threads), threads)[0]
+        finally:
+            del self._frame  # The user's frame is not ours to keep.
 
-        def serve(work: np.ndarray) -> None:
-            if (bad := attend(picture, roster, self._channels, self._taper, self._settings, work)) >= 0:
-                raise ValueError(f"the channel {name_of(self._plugins[bad].function)} wrote NaN or infinite values")
-            if learn:
-                adapt(roster, picture.frame.shape[:2], picture.stride > 0, self._settings, work)
+    def _play(self, job: Callable[[], Any], thread: int) -> Any:
+        try:
+            return job() if thread == LEADER else self._serve(thread)
+        except BaseException as failure:
+            self._failure = failure
+            raise
+        finally:
+            signal(self._signals, thread, DISMISSED if thread == LEADER else 0)
 
-        threads = min(self._threads, -(-int(np.count_nonzero(roster.duties)) // _DUTIES_FOR_A_THREAD))
-        self.work += [new_work(self.bands) for _ in range(threads - len(self.work))]
-        jobs: list[Job] = [*beside, *(functools.partial(serve, work) for work in self.work[:threads])]
-        return spread(lambda job: job(), jobs, max(threads, 1))[: len(beside)]
+    def _serve(self, thread: int) -> None:
+        if (faulty := serve(*self._frame, thread, self.work[thread])) >= 0:
+            raise ValueError(f"the channel {name_of(self._plugins[faulty].function)} wrote NaN or infinite values")
+
+    def start(self, order: int) -> None:
+        """Set the helpers to the roster's duties."""
+        signal(self._signals, ORDER, order)
+
+    def finish(self) -> None:
+        """Join in, and return when every duty is done."""
+        self._serve(LEADER)
+        if self._failure:
+            raise self._failure
+
+    def run(self, order: int) -> None:
+        self.start(order)
+        self.finish()

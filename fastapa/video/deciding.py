@@ -8,9 +8,10 @@ from numba import int64 as i64
 
 from fastapa.kernels.jit import inline, lean_kernel
 from fastapa.video.dynamics import DRAG, PUSH
+from fastapa.video.identity import mend_swaps
 from fastapa.video.planning import publish
 from fastapa.video.rating import off_centre, rate_peaks
-from fastapa.video.state import IDLE, TO_LEARN, TO_LOOK, Roster, clip, pace, size_of
+from fastapa.video.state import IDLE, TO_LEARN, TO_LOOK, Picture, Roster, clip, pace, size_of
 
 _GONE = 0.15  # A hidden target with less of its box in the frame has left.
 _LEAST_USUAL = 0.2  # Matches are never measured against less, or noise would pass for a target.
@@ -35,15 +36,15 @@ def _in_frame(target: Any, height: float, width: float) -> float:
     return area / (min(target.width, width) * min(target.height, height))
 
 
-@lean_kernel
-def rank(roster: Roster, height: float, still: bool, settings: Any, sureness: np.ndarray) -> None:
+@inline
+def _rank(roster: Roster, height: float, still: bool, settings: Any) -> None:
     """Write how sure each target is of its best peak. The surest is taken to be in front, and chooses first."""
     for index, target in enumerate(roster.targets):
         best = rate_peaks(target, roster.peaks[index], target.trust if still else 0.0, settings)
-        sureness[index] = np.inf if target.skipped else -np.inf
+        target.sureness = np.inf if target.skipped else -np.inf
         if best >= 0:
             peak = roster.peaks[index, best]
-            sureness[index] = (
+            target.sureness = (
                 peak.merit
                 - (0.0 if target.visible else settings.hide_again)
                 - settings.order_near * min(math.hypot(peak.x - target.x, peak.y - target.y) / size_of(target), 1.0)
@@ -114,17 +115,33 @@ def _take(target: Any, peak: Any, dt: float, settings: Any, seen: np.ndarray, co
     target.unseen, target.present = 0, True
 
 
+@inline
+def _surest(targets: np.ndarray) -> int:
+    """The surest target that has not had its turn, which this call takes."""
+    best = i64(-1)
+    for index, target in enumerate(targets):
+        if not math.isnan(target.sureness) and (best < 0 or target.sureness > targets[best].sureness):
+            best = index
+    targets[best].sureness = np.nan
+    return best
+
+
 @lean_kernel
 def decide(
-    roster: Roster, order: np.ndarray, shape: tuple, dt: float, settings: Any, seen: np.ndarray, control: np.ndarray
-) -> None:
-    """Place the targets in `order`, so that a peak which one has explained is worth less to the next.
+    picture: Picture, roster: Roster, shift: np.ndarray, dt: float, constants: np.ndarray, told: tuple
+) -> tuple[bool, bool]:
+    """Place the targets, the surest first, so that a peak which one has explained is worth less to the next.
 
-    Fills in the particle filter's observations, `seen[n, 3]`, and adds to its `control[n, 4]`.
+    Fills in what the particle filter is `told`: its observations (n, 3) and controls (n, 4).
+    Returns whether any target's particles must be drawn anew, and whether any has a look to come.
     """
-    for index in order:
+    settings, shape, (seen, control) = constants[0], picture.frame.shape, told
+    _rank(roster, shape[0], picture.stride > 0, settings)
+    for _ in range(len(roster.targets)):
+        index = _surest(roster.targets)
         target, peaks = roster.targets[index], roster.peaks[index]
         seen[index, 0] = seen[index, 1] = seen[index, 2] = np.nan
+        control[index, 0], control[index, 1] = shift[0], shift[1]
         control[index, PUSH], control[index, DRAG] = settings.acceleration * size_of(target), 0
         roster.duties[index] = IDLE
         if target.skipped and target.visible:
@@ -147,13 +164,19 @@ def decide(
             target.present &= _in_frame(target, shape[0], shape[1]) > _GONE and target.unseen < settings.patience
             control[index, DRAG] = settings.drag if target.present else 1.0
         publish(target, roster.places[index])
+    mend_swaps(roster, dt, settings)
+    restarting = looking = False
+    for index, target in enumerate(roster.targets):
+        restarting, looking = restarting or target.restart, looking or roster.duties[index] == TO_LOOK
+    return restarting, looking
 
 
 @lean_kernel
 def report(
-    roster: Roster, mean: np.ndarray, variance: np.ndarray, shape: tuple, settings: Any, rows: np.ndarray
+    roster: Roster, mean: np.ndarray, variance: np.ndarray, shape: tuple, constants: np.ndarray, rows: np.ndarray
 ) -> None:
-    """Take up the particles' estimates, and write each target's upright box and confidence to `rows[n, 5]`."""
+    """Take up the particles' estimates, and write each target's id and the fields of its track to `rows[n, 9]`."""
+    settings = constants[0]
     for index, target in enumerate(roster.targets):
         target.velocity_x, target.velocity_y = mean[index, 2], mean[index, 3]
         target.spread = math.sqrt((variance[index, 0] + variance[index, 1]) / 2)
@@ -171,5 +194,6 @@ def report(
         turned = max(sin * sin - settings.true_turn**2, 0.0) / (1 - settings.true_turn**2)
         change = turned * (height * height - width * width)
         width, height = math.sqrt(width * width + change), math.sqrt(height * height - change)
-        rows[index, 0], rows[index, 1], rows[index, 2], rows[index, 3] = x - width / 2, y - height / 2, width, height
-        rows[index, 4] = target.confidence
+        row = rows[index]
+        row[0], row[1], row[2], row[3], row[4] = target.id, x - width / 2, y - height / 2, width, height
+        row[5], row[6], row[7], row[8] = target.confidence, target.visible, target.looks, target.present

@@ -16,7 +16,7 @@ from fastapa.video.state import PIXELS, Picture, clip
 
 _LEVELS = 4  # Rows of `work` for each of two frames: the window at three sizes, and one at any other.
 HALVED = _LEVELS + 1
-"""The row of `work` in which `describe` leaves the window at FINE × FINE."""
+"""The row of `work` in which `cut_out` leaves the window at FINE × FINE."""
 _SURELY_AHEAD = 0.2  # The difference in depth at which one target is taken to be in front of another.
 _SURELY_LOWER = 0.1  # The difference in footing, in heights, that counts in full.
 _SOFTNESS = 2.5  # How steeply the mask of a target in front rises from its edge.
@@ -83,6 +83,21 @@ def _image(work: np.ndarray, moment: int, level: int, side: int) -> np.ndarray:
     return view(address_of(work) + (_LEVELS * (moment + 1) + level) * work.strides[0], (3, side, side), f32)
 
 
+@inline
+def _moments(picture: Picture) -> int:
+    return 1 if address_of(picture.previous) == address_of(picture.frame) else 2
+
+
+@lean
+def cut_out(picture: Picture, window: Window, work: np.ndarray) -> None:
+    """Leave the window in `work` at three sizes, from this frame and from any before it."""
+    for moment in range(_moments(picture)):
+        frame = picture.previous if moment else picture.frame
+        sample(frame, window, work[0], _image(work, moment, i64(0), i64(PIXELS)))
+        for level in range(2):
+            halve(_image(work, moment, level, PIXELS >> level), _image(work, moment, level + 1, FINE >> level))
+
+
 @lean
 def describe(
     picture: Picture,
@@ -93,15 +108,8 @@ def describe(
     work: np.ndarray,
     planes: np.ndarray,
 ) -> int:
-    """Fill `planes[bands, AREA]` from the channels. Returns the index of one that was not finite, else -1."""
-    moments = 1 if address_of(picture.previous) == address_of(picture.frame) else 2
-    for moment in range(moments):
-        sample(
-            picture.previous if moment else picture.frame, window, work[0], _image(work, moment, i64(0), i64(PIXELS))
-        )
-        for level in range(2):
-            halve(_image(work, moment, level, PIXELS >> level), _image(work, moment, level + 1, FINE >> level))
-    at = address_of(planes)
+    """Fill `planes[bands, AREA]` from the channels, after `cut_out`. Returns one that was not finite, else -1."""
+    at, moments = address_of(planes), _moments(picture)
     for number, channel in enumerate(channels):
         side = channel.cell * SIDE
         level = 0 if side == PIXELS else 1 if side == FINE else 2 if side == SIDE else _LEVELS - 1

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from fastapa.kernels.jit import inline, lean_kernel
+from fastapa.kernels.jit import inline, lean
 from fastapa.kernels.signature import SIZE, likeness
 from fastapa.video.state import LASTING, RECENT, Roster, size_of
 
@@ -29,7 +29,7 @@ def _evidence(one: Any, other: Any, own: Any, others: Any, settings: Any) -> flo
     )
 
 
-@lean_kernel
+@lean
 def mend_swaps(roster: Roster, dt: float, settings: Any) -> None:
     """Exchange the ids of two nearby targets, if that fits clearly better how they looked and moved before they met.
 

@@ -11,7 +11,7 @@ from fastapa.kernels import atomic
 from fastapa.kernels.colour_gains import SURROUND, TARGET, count_colours
 from fastapa.kernels.correlation import GAINS, Lesson, learn
 from fastapa.kernels.fourier import AREA, FINE, SIDE
-from fastapa.kernels.jit import inline, lean_kernel
+from fastapa.kernels.jit import inline, lean
 from fastapa.kernels.memory import address_of, view
 from fastapa.kernels.signature import SIZE, sign
 from fastapa.video.fitting import follow_outline, follow_template
@@ -82,7 +82,7 @@ def _learn_signature(target: Any, sight: Any, offset: tuple, worth: float, setti
             sight.signatures[which, i] = kept + f32(rate) * (signature[i] - kept)
 
 
-@lean_kernel
+@lean
 def adapt(roster: Roster, shape: tuple, still: bool, settings: Any, work: np.ndarray) -> None:
     """Fit and learn each target whose duty it is, from its last look. Several threads may run this at once."""
     for index in range(len(roster.targets)):

@@ -10,11 +10,11 @@ from fastapa.kernels.background import foreground, weigh_by_motion
 from fastapa.kernels.colour_gains import bin_colours, look_up
 from fastapa.kernels.correlation import GAINS, respond
 from fastapa.kernels.fourier import AREA, FINE, SIDE, forward
-from fastapa.kernels.jit import inline, lean_kernel
+from fastapa.kernels.jit import inline, lean
 from fastapa.kernels.memory import address_of, copy, view
 from fastapa.kernels.signature import bin_tones
 from fastapa.kernels.window import box_means
-from fastapa.video.features import HALVED, describe, mark_clear
+from fastapa.video.features import HALVED, cut_out, describe, mark_clear
 from fastapa.video.peaks import list_peaks
 from fastapa.video.rating import enough, rate_peaks
 from fastapa.video.searching import search, try_turn
@@ -32,7 +32,7 @@ from fastapa.video.state import (
 )
 
 
-@lean_kernel
+@lean
 def attend(
     picture: Picture, roster: Roster, channels: np.ndarray, taper: np.ndarray, settings: Any, work: np.ndarray
 ) -> int:
@@ -60,6 +60,7 @@ def attend(
             target.visits[target.looks, 0], target.visits[target.looks, 1] = window.x, window.y
             target.aimed, target.looks = False, target.looks + 1
 
+            cut_out(picture, window, work)
             mark_clear((frame.shape[0], frame.shape[1]), window, roster.places, index, settings, sight.clear)
             if picture.stride:
                 moving = view(address_of(sight.moving), (FINE, FINE), f32)

@@ -9,6 +9,7 @@ from fastapa.kernels.jit import inline, lean_kernel
 from fastapa.video.rating import enough, off_centre, rate_peaks
 from fastapa.video.state import IDLE, MOST_LOOKS, TO_LOOK, Roster, clip
 
+_LUCK = 1000.0  # Enough turns of the searches' sequence to start anywhere in it.
 _MOST_SURPRISE = 10  # In nats: what the allocation rules take for a lost track.
 
 
@@ -20,8 +21,12 @@ def publish(target: Any, place: Any) -> None:
 
 
 @lean_kernel
-def expect(roster: Roster, shift: np.ndarray, luck: np.ndarray, dt: float, settings: Any) -> None:
-    """Move each box by the camera's `shift` and its own speed, and aim a first look there if it is present."""
+def expect(roster: Roster, shift: np.ndarray, luck: float, dt: float, constants: np.ndarray) -> int:
+    """Move each box by the camera's `shift` and its own speed, and aim a first look there if it is present.
+
+    `luck` is a uniform number. Returns the number of looks.
+    """
+    settings, looks = constants[0], 0
     for index, target in enumerate(roster.targets):
         target.x, target.y = target.x + shift[0] + dt * target.velocity_x, target.y + shift[1] + dt * target.velocity_y
         target.course[0] += shift[0]
@@ -31,15 +36,18 @@ def expect(roster: Roster, shift: np.ndarray, luck: np.ndarray, dt: float, setti
         target.aim_x, target.aim_y, target.aim_angle = target.x, target.y, target.angle
         target.looks = target.peak_count = 0
         target.reserve = False
-        target.luck, target.rested = luck[index], target.rested + dt
+        target.luck, target.rested = _LUCK * luck * (index + 1), target.rested + dt
         target.aimed, target.allowed, target.skipped, target.restart = target.present, target.present, False, False
         roster.duties[index] = TO_LOOK if target.present else IDLE
         publish(target, roster.places[index])
+        looks += target.present
+    return looks
 
 
 @lean_kernel
-def assess(roster: Roster, still: bool, settings: Any) -> int:
+def assess(roster: Roster, still: bool, constants: np.ndarray) -> int:
     """After the first looks, write each target's surprise and how many more looks it could use. Return their sum."""
+    settings = constants[0]
     total = 0
     for index, target in enumerate(roster.targets):
         peaks, target.wanted = roster.peaks[index], 0

@@ -141,9 +141,9 @@ class Settings:
     stiffness: float = 0.21  #: ADMM's penalty
     support: float = 1.0  #: the part of the box that the filter may use
 
-    def record(self) -> np.void:
-        """The same values, as compiled code takes them."""
-        return np.array([dataclasses.astuple(self)], _RECORD)[0]
+    def constants(self) -> np.ndarray:
+        """The same values, as kernels take them: an array of one record. A bare record is slow to pass."""
+        return np.array([dataclasses.astuple(self)], _RECORD)
 
 
 _RECORD = np.dtype([(field.name, np.float64) for field in dataclasses.fields(Settings)])

@@ -37,7 +37,7 @@ TARGET = np.dtype(
         *_floats("aim_x", "aim_y", "aim_angle"),  # The last look, or the next if `aimed`.
         *_floats("usual_score", "usual_likeness", "usual_colour", "usual_moving"),
         *_floats("trust"),  # How well the background tells the target from its surroundings, from 0 to 1.
-        *_floats("quality", "confidence", "surprise"),
+        *_floats("quality", "confidence", "surprise", "sureness"),
         *_floats("cover", "depth"),  # The share behind other targets, and how clearly it has been seen of late.
         *_floats("age", "unseen", "rested"),  # Frames learnt, and the time since it was seen and searched for.
         *_floats("alone", "tenure"),  # The time since it was near another or hidden, and its right to its place.

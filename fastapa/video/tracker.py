@@ -1,8 +1,8 @@
 """`VideoTracker`: many marked objects under one budget of looks."""
 
-import functools
 import math
 import numbers
+import random
 import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,11 +16,11 @@ from fastapa.plugin import Channel, Rule
 from fastapa.threads import thread_count
 from fastapa.video import deciding, dynamics, planning
 from fastapa.video.crew import Crew
-from fastapa.video.identity import mend_swaps
 from fastapa.video.roster import Store, checked_box
 from fastapa.video.scene import Scene
+from fastapa.video.serving import LEARN, LOOK
 from fastapa.video.settings import Settings
-from fastapa.video.state import IDLE, TO_LOOK, Picture
+from fastapa.video.state import IDLE, Picture
 
 MOST_TARGETS = 2000
 _LOOKS_EACH, _LOOKS_MORE = 2, 4  # The default budget.
@@ -28,7 +28,6 @@ _PARTICLES_EACH = 256
 _FIRST_SD = np.array([0.03, 0.03, 0.1, 0.1])  # Of position and velocity, in sizes.
 _LONGEST_STEP = 100.0  # After a longer gap, a prediction is no better for going on.
 _SHARE_STEPS = 1000  # Rules round their shares, so they are asked to divide this much for each target.
-_LUCK = 1000.0
 _STATE = ["x", "y", "velocity_x", "velocity_y", "width", "height"]
 
 
@@ -70,12 +69,12 @@ class VideoTracker:
         settings: Settings | None = None,
     ) -> None:
         self.budget, self._settings = budget, settings or Settings()
-        self._record = self._settings.record()
+        self._constants = self._settings.constants()
         self._filter = ParticleFilter(dynamics.MOTION, dynamics.LIKELIHOOD, seed=seed, allocation=allocation, threads=1)
         self._allocator = Allocator(allocation)
         self._crew = Crew(channels, thread_count(threads), self._settings)
         self._store = Store(self._crew.bands)
-        self._random = np.random.default_rng(self._filter.seed)
+        self._random = random.Random(self._filter.seed)
         self._scene: Scene | None = None
         self._previous: np.ndarray | None = None
         self._lock = threading.RLock()
@@ -126,7 +125,7 @@ class VideoTracker:
             self._store.append(self._added, checked, pixels.shape, self._settings)
             roster = self._store.roster
             try:
-                self._crew.run(self._picture(pixels, scene), roster, learn=True)
+                self._crew.lead(self._picture(pixels, scene), roster, 1, lambda: self._crew.run(LEARN))
             except BaseException:
                 self._store.delete(len(roster.targets) - 1)
                 raise
@@ -146,7 +145,7 @@ class VideoTracker:
 
     def update(self, frame: Any, dt: float = 1.0) -> dict[int, Track]:
         """Find each target in the next frame, which comes `dt` usual frame intervals after the last."""
-        if not (isinstance(dt, numbers.Real) and 0 <= dt < math.inf):
+        if not (isinstance(dt, (float, numbers.Real)) and 0 <= dt < math.inf):
             raise ValueError(f"dt is the time since the last frame, in frames, and not negative; got {dt!r}")
         with self._lock:
             pixels, scene = self._pixels(frame)
@@ -157,46 +156,43 @@ class VideoTracker:
             return tracks
 
     def _follow(self, picture: Picture, scene: Scene, dt: float) -> dict[int, Track]:
-        """Predict, take a first look at each target, share the spare looks, choose, and learn."""
-        roster, ids, settings, shape = self._store.roster, self._filter.ids, self._record, picture.frame.shape[:2]
+        roster, ids = self._store.roster, self._filter.ids
         if not (n := len(ids)):
             scene.learn(picture.frame, roster.places)
             return {}
-        targets, still = roster.targets, picture.stride > 0
-        spare = self._budget or _LOOKS_EACH * n + _LOOKS_MORE
+        budget = self._budget or _LOOKS_EACH * n + _LOOKS_MORE
+        looks = planning.expect(roster, scene.shift, self._random.random(), dt, self._constants)
+        if budget < n:
+            looks = self._take_turns(ids, budget)
+        rows = self._crew.lead(picture, roster, looks, lambda: self._attend(picture, scene, ids, dt, budget - looks))
+        return {
+            int(target): Track((left, top, width, height), confidence, visible > 0, int(looks), present > 0)
+            for target, left, top, width, height, confidence, visible, looks, present in sorted(rows.tolist())
+        }
 
-        planning.expect(roster, scene.shift, _LUCK * self._random.random(n), dt, settings)
-        if spare < n:
-            self._take_turns(ids, spare)
-        spare -= int(np.count_nonzero(roster.duties))
-        self._crew.run(picture, roster)
-
-        if (wanted := planning.assess(roster, still, settings)) and spare:
+    def _attend(self, picture: Picture, scene: Scene, ids: list[int], dt: float, spare: int) -> np.ndarray:
+        """Take a first look at each target, share the `spare` looks, choose, and learn."""
+        roster, crew, constants, n = self._store.roster, self._crew, self._constants, len(ids)
+        crew.run(LOOK)
+        if (wanted := planning.assess(roster, picture.stride > 0, constants)) and spare:
             planning.grant(roster, self._shares(ids), min(spare, wanted))
-            self._crew.run(picture, roster)
+            crew.run(LOOK)
 
-        sureness, seen, control = np.empty(n), np.empty((n, 3)), np.empty((n, 4))
-        control[:, :2] = scene.shift
-        deciding.rank(roster, float(shape[0]), still, settings, sureness)
-        deciding.decide(roster, np.argsort(-sureness, kind="stable"), shape, dt, settings, seen, control)
-        mend_swaps(roster, dt, settings)
-        self._restart_particles(ids)
+        seen, control, rows = np.empty((n, 3)), np.empty((n, 4)), np.empty((n, 9))
+        restarting, looking = deciding.decide(picture, roster, scene.shift, dt, constants, (seen, control))
+        if restarting or self._fresh:
+            self._restart_particles(ids)
 
         # The filter steps while the targets learn. So does the background, unless a last look is to read it.
-        step = functools.partial(self._filter.step, seen, dt, control=control)
-        watch = functools.partial(scene.learn, picture.frame, roster.places)
-        looking = TO_LOOK in roster.duties
-        estimate = self._crew.run(picture, roster, learn=True, beside=[step] if looking else [step, watch])[0]
+        crew.start(LEARN)
+        estimate = self._filter.step(seen, dt, control=control)
+        if not looking:
+            scene.learn(picture.frame, roster.places)
+        crew.finish()
         if looking:
-            watch()
-
-        rows = np.empty((n, 5))
-        deciding.report(roster, estimate.mean, estimate.variance, shape, settings, rows)
-        flags = targets["visible"].tolist(), targets["looks"].tolist(), targets["present"].tolist()
-        return {
-            target: Track((row[0], row[1], row[2], row[3]), row[4], *rest)
-            for target, row, *rest in sorted(zip(targets["id"].tolist(), rows.tolist(), *flags, strict=True))
-        }
+            scene.learn(picture.frame, roster.places)
+        deciding.report(roster, estimate.mean, estimate.variance, picture.frame.shape[:2], constants, rows)
+        return rows
 
     def _restart_particles(self, ids: list[int]) -> None:
         """Bring new targets' particles to the last frame, and draw them anew for those that have jumped."""
@@ -214,8 +210,8 @@ class VideoTracker:
         variance, surprise = 2 * targets["spread"] ** 2, targets["surprise"]
         return self._allocator.counts(ids, _SHARE_STEPS * len(ids), surprise=surprise, variance=variance)
 
-    def _take_turns(self, ids: list[int], budget: int) -> None:
-        """With too few looks for all, give them to the targets whose shares have gone unmet for longest."""
+    def _take_turns(self, ids: list[int], budget: int) -> int:
+        """With too few looks for all, give them to those whose shares have gone unmet for longest, and count them."""
         roster = self._store.roster
         targets, claims = roster.targets, (self._shares(ids) + 1) * roster.targets["present"]
         targets["credit"] += claims / max(claims.sum(), 1) * budget
@@ -223,3 +219,4 @@ class VideoTracker:
         order = np.argsort(-targets["credit"], kind="stable")
         targets["credit"][order[:budget]] = 0
         roster.duties[order[budget:]], targets["skipped"][order[budget:]] = IDLE, True
+        return int(np.count_nonzero(roster.duties))

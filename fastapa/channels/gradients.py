@@ -34,7 +34,7 @@ def _steepest(image: np.ndarray, y: int, threshold: float, slopes: np.ndarray) -
 
 @kernel
 def orientations(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray, planes: np.ndarray) -> None:
-    """Sixteen directions and eight orientations. Each pixel is shared between the four cells about it."""
+    """Count sixteen directions, with each pixel shared between the four cells about it."""
     rows, columns = planes.shape[1:]
     threshold, floor, ceiling = f32(math.cos(parameters[0])), f32(parameters[1]), f32(parameters[2])
     slopes = np.zeros((3, CELL * (columns + 1)), f32)
@@ -56,11 +56,13 @@ def orientations(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray
             store(counts, at, WIDTH, load(counts, at, WIDTH) + (1 - lower) * here)
             store(counts, at + stride, WIDTH, load(counts, at + stride, WIDTH) + lower * here)
             at += _DIRECTIONS
-    _normalise(counts, f32(1) / (CELL * CELL * (f32(1) - threshold)), floor, ceiling, planes)
+    _normalise(counts, f32(1) / (CELL * CELL * (f32(1) - threshold)), floor, ceiling, f32(parameters[3]), planes)
 
 
 @inline
-def _normalise(counts: np.ndarray, unit: float, floor: float, ceiling: float, planes: np.ndarray) -> None:
+def _normalise(
+    counts: np.ndarray, unit: float, floor: float, ceiling: float, polarity: float, planes: np.ndarray
+) -> None:
     """Divide each cell by the contrast about it, and clip, so that a faint edge counts almost as a strong one does."""
     rows, columns = planes.shape[1:]
     cells, stride, most = len(counts) // _DIRECTIONS, columns + 2, splat(ceiling)
@@ -82,23 +84,22 @@ def _normalise(counts: np.ndarray, unit: float, floor: float, ceiling: float, pl
                 line = load(energy, at, left) + 2 * load(energy, at + 1, left) + load(energy, at + 2, left)
                 near = near + (1 + i % 2) * line
             scale, at = unit / root(near * (unit * unit / 4) + floor * floor), (y + 1) * stride + x + 1
+            across = along = splat(0)
             for band in range(_AXES):
                 up = scale * load(bands, band * cells + at, left)
                 down = scale * load(bands, (band + _AXES) * cells + at, left)
-                out, step = (band * rows + y) * columns + x, _AXES * rows * columns
-                store(planes, out, left, smaller(up, most))
-                store(planes, out + step, left, smaller(down, most))
-                store(planes, out + 2 * step, left, smaller(up + down, most))
+                store(planes, (band * rows + y) * columns + x, left, smaller(up + down, most))
+                lead = smaller(up, most) - smaller(down, most)
+                across, along = across + lead * _COMPASS[0, band], along + lead * _COMPASS[1, band]
+            store(planes, (_AXES * rows + y) * columns + x, left, polarity * across)
+            store(planes, ((_AXES + 1) * rows + y) * columns + x, left, polarity * along)
 
 
-def gradients(tuning: float = 0.5, floor: float = 0.01, ceiling: float = 0.2) -> Channel:
-    """How much of the local contrast lies along each of 16 directions and 8 orientations, in cells of 4 × 4 pixels.
+def gradients(tuning: float = 0.5, floor: float = 0.02, ceiling: float = 0.3, polarity: float = 0.4) -> Channel:
+    """How much of the local contrast lies along each of 8 orientations, in cells of 4 × 4 pixels.
 
-    A band answers to gradients within `tuning` radians of its own. Contrast well below `floor` is taken as
-    noise, and no band exceeds `ceiling`.
+    A band answers to gradients within `tuning` radians of its own. Contrast well below `floor` is taken as noise,
+    and no orientation exceeds `ceiling`. Two more bands, with the weight `polarity`, say which side is the brighter.
     """
-    directions = [f"direction {180 * i / _AXES:g}°" for i in range(_DIRECTIONS)]
-    axes = [f"gradient {180 * i / _AXES:g}°" for i in range(_AXES)]
-    return Channel(
-        orientations, parameters=[tuning, floor, ceiling], bands=(*directions, *axes), cell=CELL, per_level=True
-    )
+    bands = (*(f"gradient {180 * i / _AXES:g}°" for i in range(_AXES)), "brighter to the right", "brighter below")
+    return Channel(orientations, parameters=[tuning, floor, ceiling, polarity], bands=bands, cell=CELL, per_level=True)

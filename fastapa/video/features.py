@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import float32 as f32
+from numba import int32 as i32
 from numba import int64 as i64
 
 from fastapa.kernels.fourier import AREA, FINE, SIDE
@@ -26,12 +27,12 @@ _SOFTNESS = 2.5  # How steeply the mask of a target in front rises from its edge
 def mark_clear(
     shape: tuple[int, int], window: Window, places: np.ndarray, index: int, settings: Any, clear: np.ndarray
 ) -> None:
-    """Write how much each cell can show of the target: nothing outside the frame, and less behind another target."""
-    x0, y0, xu, yu, xv, yv = lattice(window, i64(SIDE))
+    """Write how much each half cell can show of the target: nothing outside the frame, and less behind another."""
+    x0, y0, xu, yu, xv, yv = lattice(window, i64(FINE))
     height, width, per_x, per_y = f32(shape[0]), f32(shape[1]), f32(SIDE / window.width), f32(SIDE / window.height)
-    for v in range(SIDE):
-        for u in range(SIDE):
-            x, y = x0 + f32(u) * xu + f32(v) * xv, y0 + f32(u) * yu + f32(v) * yv
+    for v in range(FINE):
+        for u in range(FINE):
+            x, y = x0 + f32(i32(u)) * xu + f32(v) * xv, y0 + f32(i32(u)) * yu + f32(v) * yv
             inside = min(min(x, width - x) * per_x, min(y, height - y) * per_y) + f32(0.5)
             clear[v, u] = min(max(inside, f32(0)), f32(1))
     own, reach = places[index], math.hypot(window.width, window.height) / 2
@@ -47,9 +48,9 @@ def mark_clear(
             continue
         strength = f32(settings.mask * min(ahead / _SURELY_AHEAD, 1.0))
         left, top, per_x, per_y = x0 - f32(other.x), y0 - f32(other.y), f32(2 / other.width), f32(2 / other.height)
-        for v in range(SIDE):
-            for u in range(SIDE):
-                x, y = (left + f32(u) * xu + f32(v) * xv) * per_x, (top + f32(u) * yu + f32(v) * yv) * per_y
+        for v in range(FINE):
+            for u in range(FINE):
+                x, y = (left + f32(i32(u)) * xu + f32(v) * xv) * per_x, (top + f32(i32(u)) * yu + f32(v) * yv) * per_y
                 inside = f32(_SOFTNESS) * (f32(1) - x * x - y * y * y * y)
                 clear[v, u] *= f32(1) - strength * min(max(inside, f32(0)), f32(1))
 

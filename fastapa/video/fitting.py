@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import float32 as f32
+from numba import int32 as i32
 
 from fastapa.kernels.alignment import ACROSS, ASPECT, DOWN, SCALE, TURN, align, compare, recentre
 from fastapa.kernels.fourier import AREA, FINE, SIDE
@@ -103,7 +104,7 @@ def follow_outline(
     for y in range(FINE):
         within, gain, weight = f32(abs(y - centres[1]) < halves[1]), f32(0), f32(0)
         for x in range(FINE):
-            clear, between = sight.clear[y >> 1, x >> 1], f32(abs(f32(x) - f32(centres[0])) < f32(halves[0]))
+            clear, between = sight.clear[y, x], f32(abs(f32(i32(x)) - f32(centres[0])) < f32(halves[0]))
             own = sight.gains[y, x]
             own += by_motion * (sight.moving[y, x] - own) if sight.moving[y, x] >= 0 else f32(0)
             profiles[0, 0, x] += within * clear * own

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import float32 as f32
+from numba import int32 as i32
 from numba import int64 as i64
 
 from fastapa.kernels import atomic
@@ -50,8 +51,8 @@ def _learn_colours(
     moving_in = known_in = moving_out = known_out = f32(0)
     for y in range(FINE):
         for x in range(FINE):
-            u, v = abs(f32(x) - centre_x) * per_x, abs(f32(y) - centre_y) * per_y
-            clear, moving = sight.clear[y >> 1, x >> 1], sight.moving[y, x]
+            u, v = abs(f32(i32(x)) - centre_x) * per_x, abs(f32(y) - centre_y) * per_y
+            clear, moving = sight.clear[y, x], sight.moving[y, x]
             inside, known = f32(max(u, v) < f32(1)), f32(moving >= 0)
             inner[y, x] = clear * max(f32(1) - u * u - v * v, f32(0)) * (f32(1) - trust * known * (f32(1) - moving))
             outer[y, x] = clear * (f32(1) - inside)
@@ -103,20 +104,14 @@ def adapt(roster: Roster, shape: tuple, still: bool, settings: Any, work: np.nda
 
         _learn_signature(target, sight, offset, worth, settings, work)
         rate = worth * pace(target, settings.rate, settings)
-        if target.age > _YOUNG and target.quality > settings.routine and not target.unlearnt:
-            target.unlearnt = rate
-        else:
-            sharpness = settings.sharpness * 2 * math.sqrt(target.half_x * target.half_y)
-            lesson = Lesson(
-                offset[0], offset[1], rate + target.unlearnt, sharpness, settings.caution, settings.stiffness
-            )
-            for _ in range(1 if target.age else _FIRST_STEPS):
-                learn(model[SPECTRA], lesson, sight.support, work[0], model)
-            slowly = f32(worth * pace(target, settings.memory_rate, settings) * (2 if target.unlearnt else 1))
-            for band in range(model.shape[1]):
-                for i in range(AREA):
-                    model[MEMORY, band, i] += slowly * (model[FILTER + GAINS, band, i] - model[MEMORY, band, i])
-            target.unlearnt = 0
+        sharpness = settings.sharpness * 2 * math.sqrt(target.half_x * target.half_y)
+        lesson = Lesson(offset[0], offset[1], rate, sharpness, settings.caution, settings.stiffness)
+        for _ in range(1 if target.age else _FIRST_STEPS):
+            learn(model[SPECTRA], lesson, sight.support, work[0], model)
+        slowly = f32(worth * pace(target, settings.memory_rate, settings))
+        for band in range(model.shape[1]):
+            for i in range(AREA):
+                model[MEMORY, band, i] += slowly * (model[FILTER + GAINS, band, i] - model[MEMORY, band, i])
         target.age += worth
         target.width = clip(
             target.width, min(_LEAST_SIDE, target.first_width), max(_MOST_FRAMES * shape[1], target.first_width)

@@ -88,7 +88,8 @@ def _weigh_cells(sight: Any, strength: float, weights: np.ndarray) -> None:
         for x in range(SIDE):
             upper = max(abs(sight.moving[2 * y, 2 * x]), abs(sight.moving[2 * y, 2 * x + 1]))
             moving = max(upper, abs(sight.moving[2 * y + 1, 2 * x]), abs(sight.moving[2 * y + 1, 2 * x + 1]))
-            weights[y * SIDE + x] = sight.clear[y, x] * (f32(1) - strength * (f32(1) - moving))
+            clear = f32(0.5) * (sight.clear[2 * y, 2 * x] + sight.clear[2 * y + 1, 2 * x + 1])
+            weights[y * SIDE + x] = clear * (f32(1) - strength * (f32(1) - moving))
 
 
 @inline
@@ -106,16 +107,18 @@ def _score_colours(
     bin_colours(image, bins)
     look_up(bins, sight.colours, colour)
     weigh_by_motion(moving, trust, colour)
+    masking = f32(settings.signature_mask * trust)
     for y in range(FINE):
         for x in range(FINE):
-            clear = sight.clear[y >> 1, x >> 1]
+            clear = sight.clear[y, x]
             colour[y, x] *= f32(0.5) + f32(0.5) * clear
-            sight.own[y, x] = clear * clear * (f32(1) - f32(settings.signature_mask * trust) * (f32(1) - moving[y, x]))
+            sight.own[y, x] = clear * clear * (f32(1) - masking * (f32(1) - moving[y, x]))
     copy(address_of(colour), address_of(sight.gains), colour.nbytes)
     reach = round(2 * target.half_x), round(2 * target.half_y)
     box_means(colour, reach, spare, colour)
     if trust > 0:
         box_means(moving, reach, spare, moving)
+    mix = f32(settings.colour_mix)
     for y in range(FINE):
         for x in range(FINE):
-            maps[0, y, x] += f32(settings.colour_mix) * (colour[y, x] - maps[0, y, x])
+            maps[0, y, x] += mix * (colour[y, x] - maps[0, y, x])

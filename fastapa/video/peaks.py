@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from numba import float32 as f32
 from numba import int64 as i64
+from numba import uint32 as u32
 
 from fastapa.kernels.fourier import FINE, SIDE
 from fastapa.kernels.jit import inline, lean
 from fastapa.kernels.memory import address_of, view
 from fastapa.kernels.registration import vertex
+from fastapa.kernels.scalar import from_bits, to_bits
 from fastapa.kernels.signature import SIZE, likeness, sign
 from fastapa.kernels.window import Window, place
 from fastapa.video.state import LASTING, MOST_PEAKS
@@ -40,16 +42,22 @@ def list_peaks(maps: np.ndarray, window: Window, target: Any, peaks: np.ndarray,
     for y in range(_EDGE, FINE - _EDGE + 1):
         for x in range(_EDGE, FINE - _EDGE + 1):
             around = max(maps[0, y, x - 1], maps[0, y, x + 1], maps[0, y - 1, x], maps[0, y + 1, x])
-            above, below = max(maps[0, y - 1, x - 1], maps[0, y - 1, x + 1]), maps[0, y + 1, x - 1]
-            maps[3, y, x] = maps[0, y, x] if maps[0, y, x] > max(around, above, below, maps[0, y + 1, x + 1]) else 0
+            above = max(maps[0, y - 1, x - 1], maps[0, y - 1, x + 1])
+            below = max(maps[0, y + 1, x - 1], maps[0, y + 1, x + 1])
+            maps[3, y, x] = maps[0, y, x] if maps[0, y, x] > max(around, above, below, f32(0)) else f32(0)
     for _ in range(_PEAKS_IN_A_LOOK):
-        best, row, column = f32(0), 0, 0
+        best, row = f32(0), 0
         for y in range(_EDGE, FINE - _EDGE + 1):
+            highest = u32(0)  # Floats that are not negative are in the order of their bits, and integers vectorise.
             for x in range(_EDGE, FINE - _EDGE + 1):
-                if maps[3, y, x] > best:
-                    best, row, column = maps[3, y, x], y, x
+                highest = max(highest, to_bits(maps[3, y, x]))
+            if from_bits(highest) > best:
+                best, row = from_bits(highest), y
         if best == 0:
             return
+        column = i64(_EDGE)
+        while maps[3, row, column] != best:
+            column += 1
         maps[3, row, column] = 0
         across = column + vertex(maps[0, row, column - 1], best, maps[0, row, column + 1])
         down = row + vertex(maps[0, row - 1, column], best, maps[0, row + 1, column])

@@ -124,7 +124,6 @@ class Settings:
 
     # Learning
     rate: float = 0.025  #: of the filter
-    routine: float = 0.86  #: above this quality, the filter learns from every second frame
     memory_rate: float = 0.012  #: of the slow filter
     colour_rate: float = 0.039  #: of the colour gains
     signature_rate: float = 0.016  #: of the lasting signature

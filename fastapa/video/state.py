@@ -42,8 +42,7 @@ TARGET = np.dtype(
         *_floats("age", "unseen", "rested"),  # Frames learnt, and the time since it was seen and searched for.
         *_floats("alone", "tenure"),  # The time since it was near another or hidden, and its right to its place.
         *_floats("likeness", "moving"),  # Of the chosen peak, against the usual.
-        *_floats("unlearnt"),  # The rate that is owed for a frame that the filter did not learn.
-        *_floats("off_course"),  # The time since then.
+        *_floats("off_course"),  # The time since `course` was its own.
         *_floats("credit", "luck"),  # Its claim to a first look, and a uniform number for its search.
         *((name, np.int64) for name in ("id", "looks", "allowed", "wanted", "peak_count")),
         *((name, np.bool_) for name in ("aimed", "reserve", "skipped", "visible", "present", "restart", "cut")),
@@ -64,7 +63,7 @@ SIGHT = np.dtype(
         ("signatures", np.float32, (2, SIZE)),
         ("support", np.float32, (AREA,)),  # The cells that the filter may use.
         ("noise", np.float32, (AREA,)),  # Each cell's usual error against the template.
-        ("clear", np.float32, (SIDE, SIDE)),  # This and the rest are of the last look.
+        ("clear", np.float32, (FINE, FINE)),  # This and the rest are of the last look.
         ("moving", np.float32, (FINE, FINE)),
         ("gains", np.float32, (FINE, FINE)),
         ("own", np.float32, (FINE, FINE)),  # How far each pixel may be the target's, whatever its colour.

@@ -177,17 +177,19 @@ def test_the_background_is_what_was_seen_most_and_never_what_was_covered():
 
 
 def test_gradients():
-    image, channel, planes = 0.5 + smooth(3, 20, 28), gradients(), floats(24, 5, 7)
+    image, channel, planes = 0.5 + smooth(3, 20, 76), gradients(), floats(10, 5, 19)
     channel.function(image, image, channel.parameters, planes)
     padded = np.pad(image, ((0, 0), (1, 1), (1, 1)), "edge")
     slopes = padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2] + 1j * (padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1])
     slope = np.take_along_axis(slopes, abs(slopes).argmax(0)[None], 0)[0]
     slope[:, [0, -1]] = 0
-    tuning, floor, ceiling = channel.parameters
+    tuning, floor, ceiling, polarity = channel.parameters
     along = (slope * np.exp(-1j * np.pi / 8 * np.arange(16))[:, None, None]).real
     votes = (along - math.cos(tuning) * abs(slope)).clip(0) / (1 - math.cos(tuning))
-    down, across = ((1 - abs((np.arange(4 * n) + 0.5) / 4 - np.arange(n)[:, None] - 0.5)).clip(0) / 4 for n in (5, 7))
+    down, across = ((1 - abs((np.arange(4 * n) + 0.5) / 4 - np.arange(n)[:, None] - 0.5)).clip(0) / 4 for n in (5, 19))
     cells = down @ votes @ across.T
     cells = np.concatenate([cells, cells[:8] + cells[8:]])
     energy = ndimage.convolve((cells[16:] ** 2).sum(0), np.outer([1, 2, 1], [1, 2, 1]) / 4, mode="constant")
-    np.testing.assert_allclose(planes, np.minimum(cells / np.sqrt(energy + floor**2), ceiling), atol=1e-4)
+    cells = np.minimum(cells / np.sqrt(energy + floor**2), ceiling)
+    brighter = polarity * np.tensordot(np.exp(1j * np.pi / 8 * np.arange(16)), cells[:16], 1)
+    np.testing.assert_allclose(planes, [*cells[16:], brighter.real, brighter.imag], atol=1e-4)

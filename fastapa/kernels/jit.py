@@ -18,6 +18,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from fastapa.kernels.linking import Linking
 
@@ -71,9 +72,13 @@ def _source_says_all(function: Any) -> bool:
 class _Cache(FunctionCache):
     """A cache only saves time, so a damaged one or a full disk must not stop the program."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(*arguments)
+            if not self._py_func.__module__.startswith("fastapa."):
+                return super().load_overload(signature, context)
+            # That first imports all that compiling needs, for a third of a short run. Ours need only the runtime.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except (OSError, EOFError, pickle.UnpicklingError):
             with contextlib.suppress(OSError):
                 self.flush()

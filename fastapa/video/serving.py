@@ -7,6 +7,7 @@ takes as long as a look, so the helpers stay in this loop for the whole frame.
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64 as i64
 
 from fastapa.kernels import atomic
 from fastapa.kernels.jit import lean_kernel
@@ -15,7 +16,7 @@ from fastapa.video.looking import attend
 from fastapa.video.state import Picture, Roster
 
 WAIT, LOOK, LEARN, DISMISSED = range(4)
-"""Orders. LEARN takes the looks that are due first."""
+"""Orders. LEARN is a frame's last, and first takes any looks that are due."""
 ORDER = LEADER = 0
 """`signals[ORDER]` is the order in force, and `signals[thread]` is 1 while that helper may be at work."""
 
@@ -35,24 +36,24 @@ def signal(signals: np.ndarray, index: int, value: int) -> None:
 
 @lean_kernel
 def serve(picture: Picture, roster: Roster, tools: Tools, thread: int, work: np.ndarray) -> int:
-    """Carry out orders: the leader until the present one is done, and a helper until it is dismissed.
+    """Carry out orders: the leader until the present one is done, and a helper until it has learnt or is dismissed.
 
     Returns at once with the index of a channel that was not finite, else with -1.
     """
-    signals, settings = tools.signals, tools.constants[0]
-    while atomic.load(signals, ORDER) != DISMISSED:
-        if thread != LEADER:
-            atomic.store(signals, thread, atomic.load(signals, ORDER) != WAIT)
-        # The order is read after the signal is set, or the leader might go on while this thread is at work.
-        if thread == LEADER or atomic.load(signals, thread):
+    signals, settings, order = tools.signals, tools.constants[0], i64(WAIT)
+    while order in (WAIT, LOOK):
+        order = atomic.load(signals, ORDER)
+        if thread != LEADER and order != WAIT:
+            # The order is read again once the signal is set, or the leader might go on while this thread is at work.
+            atomic.store(signals, thread, 1)
             order = atomic.load(signals, ORDER)
-            if order in (LOOK, LEARN):
-                faulty = attend(picture, roster, tools.channels, tools.taper, settings, work)
-                if faulty >= 0:
-                    return faulty
-                if order == LEARN:
-                    adapt(roster, picture.frame.shape[:2], picture.stride > 0, settings, work)
-                atomic.replace(signals, ORDER, order, WAIT)
+        if order in (LOOK, LEARN):
+            faulty = attend(picture, roster, tools.channels, tools.taper, settings, work)
+            if faulty >= 0:
+                return faulty
+            if order == LEARN:
+                adapt(roster, picture.frame.shape[:2], picture.stride > 0, settings, work)
+            atomic.replace(signals, ORDER, order, WAIT)
         if thread == LEADER:
             for helper in range(1, len(signals)):
                 while atomic.load(signals, helper):

@@ -14,8 +14,8 @@ from bench.comparison import Comparison, all_comparisons
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "speed.md"
-_COLUMNS = "Job", "Through", "Size", "Cores", "fastapa", "Beside", "Ratio", "Peak memory"
-_HEADER = f"| {' | '.join(_COLUMNS)} |\n|---|---|---|--:|--:|---|--:|--:|\n"
+_COLUMNS = "Job", "Through", "Size", "Cores", "fastapa", "Beside, and the ratio", "Peak memory"
+_HEADER = f"| {' | '.join(_COLUMNS)} |\n|---|---|---|--:|--:|---|--:|\n"
 
 
 def _measure(cores: int, options: list[str]) -> tuple[dict[tuple[str, str], dict], int]:
@@ -44,13 +44,13 @@ def _line(row: Comparison, ours: dict, peer: dict | None) -> str:
     def best(result: dict) -> float:
         return min(result["stats"]["min"], result["extra_info"]["trials"][result["extra_info"]["name"]])
 
-    beside = ratio = ""
-    if peer:
-        times = peer["extra_info"]["trials"] | {peer["extra_info"]["name"]: best(peer)}
-        beside = "; ".join(f"{name} {_time(times[name] / row.units)}" for name in sorted(times, key=times.get))
-        ratio = f"**{_rounded(best(peer) / best(ours))}×**"
+    times = peer["extra_info"]["trials"] | {peer["extra_info"]["name"]: best(peer)} if peer else {}
+    beside = "; ".join(
+        f"{name} {_time(times[name] / row.units)}, **{_rounded(times[name] / best(ours))}×**"
+        for name in sorted(times, key=times.get)
+    )
     memory = f"{_rounded(max(ours['extra_info']['peak'] / 1e6, 0.1))} MB"
-    return f"{_start(row)} {row.cores} | {_time(best(ours) / row.units)}/{row.unit} | {beside} | {ratio} | {memory} |\n"
+    return f"{_start(row)} {row.cores} | {_time(best(ours) / row.units)}/{row.unit} | {beside} | {memory} |\n"
 
 
 def main(options: list[str]) -> int:

@@ -10,9 +10,10 @@ from collections.abc import Callable
 import psutil
 import pytest
 
-from bench.comparison import all_comparisons
+from bench.comparison import Contenders, all_comparisons
 
-_SECONDS, _LEAST_ROUNDS, _MOST_ROUNDS = 1.5, 2, 300  # For each side of a row.
+_SECONDS, _MOST_ROUNDS = 0.3, 300  # For each side of a row, on pytest-benchmark.
+_TURNS, _SECONDS_FOR_TURNS, _SECONDS_IN_A_TURN, _LONG = 8, 6, 0.08, 20
 
 
 def pytest_generate_tests(metafunc):
@@ -27,13 +28,27 @@ def row(request):
     (area, comparison), data = request.param, request.config.getoption("data")
     if comparison.needs_data and data is None:
         pytest.skip("needs --data")
-    return area, comparison, comparison.prepare(data)
+    contenders = comparison.prepare(data)
+    return area, comparison, contenders, _best_times(contenders)
 
 
 def _seconds(run: Callable[[], object]) -> float:
     start = time.perf_counter()
     run()
     return time.perf_counter() - start
+
+
+def _best_times(contenders: Contenders) -> dict[str, float]:
+    """The contenders take turns, so that a machine's slow spell falls on all of them."""
+    best = {name: _seconds(run) for name, run in contenders.items()}  # Compiles, and fills caches.
+    start = time.perf_counter()
+    for _ in range(_TURNS if min(best.values()) < _LONG else 0):
+        for name, run in contenders.items():
+            repeats = min(max(round(_SECONDS_IN_A_TURN / best[name]), 1), _MOST_ROUNDS)
+            best[name] = min(best[name], *(_seconds(run) for _ in range(repeats)))
+        if time.perf_counter() - start > _SECONDS_FOR_TURNS:
+            break
+    return best
 
 
 def _peak_bytes(run: Callable[[], object]) -> int:
@@ -64,17 +79,13 @@ def _peak_bytes(run: Callable[[], object]) -> int:
 
 @pytest.mark.parametrize("side", ["fastapa", "peer"])
 def test_speed(benchmark, row, side):
-    area, comparison, contenders = row
+    area, comparison, contenders, best = row
     ours, *peers = contenders
     if side == "peer" and not peers:
         pytest.skip("has no peer")
-    trials = {}
-    for name in [ours] if side == "fastapa" else peers:
-        first = _seconds(contenders[name])  # Compiles, and fills caches.
-        trials[name] = min(_seconds(contenders[name]) for _ in range(1 if first > 1 else 3)) if first < 20 else first
+    trials = {name: best[name] for name in ([ours] if side == "fastapa" else peers)}
     name = min(trials, key=trials.get)
     benchmark.group = comparison.name
     benchmark.extra_info = {"area": area, "side": side, "name": name, "trials": trials}
     benchmark.extra_info["peak"] = _peak_bytes(contenders[name]) if side == "fastapa" else None
-    rounds = min(max(round(_SECONDS / trials[name]), _LEAST_ROUNDS if trials[name] < 5 else 1), _MOST_ROUNDS)
-    benchmark.pedantic(contenders[name], rounds=rounds)
+    benchmark.pedantic(contenders[name], rounds=min(max(round(_SECONDS / trials[name]), 1), _MOST_ROUNDS))

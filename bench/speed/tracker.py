@@ -13,7 +13,7 @@ from fastapa.channels.colour import intensity
 from fastapa.plugin import Channel
 from fastapa.video import VideoTracker
 
-_DRAWN_FRAMES = 40
+_DRAWN_FRAMES, _LONG_FRAMES = 40, 200
 _REAL = {"PETS09-S2L1-a": 60, "ADL-Rundle-6": 20, "otb-David": 150, "uav-person12_1": 75}
 
 
@@ -58,7 +58,7 @@ def _drawn(targets: int, height: int, width: int, frames: int, _: Path | None) -
 
 
 def _threads(_: Path | None) -> Contenders:
-    return _runs(drawn(20, 720, 1280, 100), {"fastapa": _ours(2), "fastapa, one thread": _ours()})
+    return _runs(drawn(20, 720, 1280, _LONG_FRAMES), {"two": _ours(2), "one thread": _ours()})
 
 
 def _mean_of_colours(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray, planes: np.ndarray) -> None:
@@ -81,7 +81,7 @@ COMPARISONS = [
     ),
     _row("Python", "1 target, 320 × 240", functools.partial(_drawn, 1, 240, 320, 100), 100),
     _row("Python", "50 targets, 1080p", functools.partial(_drawn, 50, 1080, 1920, 12), 600),
-    _row("Python", "20 targets, 720p, two threads", functools.partial(_threads), 2000, cores=2),
+    _row("Python", "20 targets, 720p, two threads", functools.partial(_threads), 20 * _LONG_FRAMES, cores=2),
     _row("jitted plugin", "4 targets, 640 × 480", functools.partial(_plugin, True), 4 * _DRAWN_FRAMES),
     _row("NumPy plugin", "4 targets, 640 × 480", functools.partial(_plugin, False), 4 * _DRAWN_FRAMES),
 ]

@@ -64,6 +64,8 @@ def _learn_colours(
     if still and known_in > 0 and known_out > 0:
         step = min(pace(target, settings.trust_rate, settings) * worth * known_in * per_x * per_y / 4, 1.0)
         contrast = (moving_in / known_in - moving_out / known_out) / _FULL_TRUST
+        if target.age > _YOUNG and moving_in < target.usual_moving * known_in:
+            step *= settings.humility  # Or a box that drifts onto the scenery would come to take it for usual.
         target.trust += step * (clip(contrast, 0.0, 1.0) - target.trust)
         target.usual_moving += step * (moving_in / known_in - target.usual_moving)
 

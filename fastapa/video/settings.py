@@ -20,7 +20,7 @@ class Settings:
     plain_weight: float = 0.25  #: the weight of a channel without cells, against one with
     contrast_floor: float = 0.022  #: a channel with less contrast is not amplified
     mask: float = 0.35  #: how far another target in front blanks the features
-    still_mask: float = 0.24  #: how far the known background does
+    still_mask: float = 0.5  #: how far the known background does
     footing: float = 0.13  #: the depth that standing lower in the picture is worth
     colour_mix: float = 0.2  #: the share of colour gains in a score
     memory_mix: float = 0.24  #: the share of the slow filter in the rest
@@ -41,7 +41,7 @@ class Settings:
     absent_cost: float = 0.45  #: the share of the cost that a target pays when it is no longer present
     turn_cost: float = 0.16  #: the cost of each radian
     still_cost: float = 0.27  #: the cost of matching the background
-    empty_cost: float = 0.37  #: added for matching it wholly
+    empty_cost: float = 0.6  #: added for matching it wholly
     settling: float = 60.0  #: both halve when a target has been hidden this long
     stray_bonus: float = 0.3  #: what a hidden target gives for something that is not background
 
@@ -131,7 +131,8 @@ class Settings:
     wariness: float = 7.8  #: how much less an unlike body teaches the lasting one after a meeting
     likeness_power: float = 0.43  #: how much less it teaches the rest
     trust_rate: float = 0.029  #: of the trust in the background
-    empty_doubt: float = 0.81  #: how much less the background teaches
+    humility: float = 0.1  #: the share of that rate at which a target learns that it stands out less
+    empty_doubt: float = 0.9  #: how much less the background teaches
     youth: float = 5.0  #: how many frames the first is worth
     quality_power: float = 0.75  #: how much less a poor peak teaches
     cover_power: float = 2.9  #: how much less a covered one does

@@ -130,3 +130,9 @@ def test_with_nothing_to_track_boxes_stay_bounded_and_confidence_low(kind):
     boxes = np.array([tracks[0].box for tracks in history])
     assert (abs(boxes[:, :2]) < 500).all() and (boxes[:, 2:] > 10).all() and (boxes[:, 2:] < 120).all()
     assert np.mean([tracks[0].confidence for tracks in history[10:]]) < 0.3
+
+
+def test_a_target_that_comes_to_rest_stays_visible():
+    path = np.vstack([walk((20, 60), (140, 60), frames=40), walk((140, 60), (140, 60), frames=400)])
+    history = run([draw([box]) for box in path], path[:1])
+    assert all(tracks[0].visible for tracks in history) and overlaps(history, path).min() > 0.75

@@ -194,3 +194,22 @@ def test_memory_does_not_grow_with_the_video():
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[-1] - held[1] < 20_000
+
+
+@pytest.mark.parametrize("failing_call", [9, 10, 13, 16, 21])
+def test_an_error_in_any_thread_ends_the_frame_and_the_next_one_works(failing_call):
+    calls = itertools.count(1)
+
+    def fragile(image, previous, parameters, planes):
+        if next(calls) == failing_call:
+            raise ZeroDivisionError
+        planes[0] = image[0]
+
+    boxes = [(20 + 60 * (index % 4), 30 + 80 * (index // 4), 30, 40) for index in range(8)]
+    frame = draw(boxes, SPRITES * 3)
+    tracker = VideoTracker(seed=0, threads=3, channels=["default", Channel(fragile, bands=("red",))])
+    for box in boxes:
+        tracker.add(frame, box)
+    with pytest.raises(ZeroDivisionError):
+        tracker.update(frame), tracker.update(frame)
+    np.testing.assert_allclose([track.box for track in tracker.update(frame).values()], boxes, atol=2)

@@ -18,7 +18,8 @@ class _Whole(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:
-                function.linkage = binding.Linkage.internal
+                # An `internal` copy keeps its name, and later code would call it though its arguments have changed.
+                function.linkage = binding.Linkage.private
         super()._optimize_final_module()
 
 

@@ -34,6 +34,17 @@ def pure(x):
     return abs(np.sqrt(x))
 print(of_a_global(), make(LEVEL)(), pure(4.0), bool(pure.stats.cache_hits))
 """
+SHARED = """
+import numpy as np
+from numba import njit
+from fastapa.kernels.jit import inner, kernel
+@inner
+def long(unused, values):  # Too long to inline, so that a kernel's own copy of it drops the first argument.
+    return {}
+def caller(values):
+    return long(values, values[1:]) + long(values, values[2:])
+print(kernel(caller)(np.ones(99)), njit(caller)(np.ones(99)))
+""".format(" + ".join(f"values[{index}] ** values[0]" for index in range(90)))
 
 
 @pytest.fixture
@@ -88,3 +99,7 @@ def test_with_no_room_for_the_cache(package):
 def test_a_users_variables_are_never_taken_from_the_cache(package):
     (package.parents[1] / "script.py").write_text(SCRIPT)
     assert [output(package, "script.py", level) for level in "12"] == ["1.0 1.0 2.0 False", "2.0 2.0 2.0 True"]
+
+
+def test_a_users_function_does_not_call_a_kernels_own_copy_of_a_callee(package):
+    assert output(package, "-c", SHARED) == "180.0 180.0"

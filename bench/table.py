@@ -21,6 +21,7 @@ _HEADER = f"| {' | '.join(_COLUMNS)} |\n|---|---|---|--:|--:|---|--:|\n"
 def _measure(cores: int, options: list[str]) -> tuple[dict[tuple[str, str], dict], int]:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
+        report.touch()  # Nothing is written if no row matches.
         command = ["pytest", "bench", "-q", f"--cores={cores}", f"--benchmark-json={report}", "--benchmark-quiet"]
         status = subprocess.run([sys.executable, "-m", *command, *options], cwd=ROOT).returncode
         results = json.loads(report.read_text() or "{}").get("benchmarks", [])

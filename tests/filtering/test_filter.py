@@ -177,7 +177,7 @@ MISTAKES = {
     "at step 11: time must be finite and must not run backwards": lambda pf: pf.run(SEEN, -abs(np.arange(20) - 10)),
     "backwards": lambda pf: pf.step(SEEN[0], dt=-1),
     "dt must be finite": lambda pf: pf.step(SEEN[0], dt=np.nan),
-    "times must be finite": lambda pf: pf.run(SEEN, np.where(SECONDS == 9, np.datetime64("NaT"), DATES)),
+    "times must be finite": lambda pf: pf.run(SEEN, np.where(SECONDS == 9, np.datetime64("NaT", "s"), DATES)),
     r"times must .* shape \(20,\)": lambda pf: pf.run(SEEN, np.arange(19)),
     "times or dt": lambda pf: pf.run(SEEN, np.arange(20), dt=1),
     r"controls must .* \(20, inputs\)": lambda pf: pf.run(SEEN, controls=np.ones((19, 2))),

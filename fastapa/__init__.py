@@ -1,30 +1,22 @@
 """Spend a fixed amount of computation where it is needed most: in particle filters, saliency and video tracking."""
 
-from importlib import import_module
-from typing import Any
+lazy from fastapa.attention import Gains, fixations, learn_gains, saliency_map
+lazy from fastapa.filtering.filter import ParticleFilter
+lazy from fastapa.filtering.fitting import fit
+lazy from fastapa.filtering.resampling import resample
+lazy from fastapa.filtering.simulation import simulate
+lazy from fastapa.filtering.tuning import tune
+lazy from fastapa.video import VideoTracker
 
-# Names load on first use, so that a program pays only for the part that it needs.
-_HOMES = {
-    "ParticleFilter": "fastapa.filtering.filter",
-    "resample": "fastapa.filtering.resampling",
-    "fit": "fastapa.filtering.fitting",
-    "tune": "fastapa.filtering.tuning",
-    "simulate": "fastapa.filtering.simulation",
-    "Gains": "fastapa.attention",
-    "fixations": "fastapa.attention",
-    "learn_gains": "fastapa.attention",
-    "saliency_map": "fastapa.attention",
-    "VideoTracker": "fastapa.video",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'fastapa' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(_HOMES[name]), name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+__all__ = [
+    "Gains",
+    "ParticleFilter",
+    "VideoTracker",
+    "fit",
+    "fixations",
+    "learn_gains",
+    "resample",
+    "saliency_map",
+    "simulate",
+    "tune",
+]

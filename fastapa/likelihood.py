@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy from scipy import stats
 
 from fastapa.kernels.doubles import angle, log64
 from fastapa.kernels.jit import kernel, lean_kernel
@@ -75,8 +76,6 @@ def _student(states: np.ndarray, observation: np.ndarray, step: Step, parameters
 
 
 def _sample_student(states: np.ndarray, noise: np.ndarray, step: Step, parameters: np.ndarray, out: np.ndarray) -> None:
-    from scipy import stats
-
     # A normal vector's direction is kept, and its length is mapped from the chi-square to the F distribution.
     squared, size = (noise.astype(np.float64) ** 2).sum(0), len(out)
     stretch = np.sqrt(size * stats.f.isf(stats.chi2.sf(squared, size), size, parameters[0]) / squared)

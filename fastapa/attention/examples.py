@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy from scipy import ndimage
 
 from fastapa.attention.grid import Grid, Shape
 from fastapa.attention.scene import sample
@@ -74,7 +75,7 @@ def examples(images: Iterable[Any], targets: Iterable[Any], are_masks: bool, dis
 def _from_boxes(value: Any, shape: Shape, name: str) -> Region:
     try:
         boxes = np.array(value, np.float64, ndmin=2)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         boxes = np.empty((1, 1))
     if boxes.size and (boxes.ndim != 2 or boxes.shape[1] != 4):
         raise ValueError(f"{name} must be rows of four numbers: left, top, width and height (or use masks=)")
@@ -102,8 +103,6 @@ def first_fault(boxes: np.ndarray, shape: Shape) -> tuple[int, str] | None:
 
 
 def _from_mask(value: Any, shape: Shape, name: str) -> Region:
-    from scipy import ndimage
-
     mask = np.asarray(value)
     if mask.shape[:2] != shape[:2] or mask.ndim > 3 or mask.dtype.kind not in "buif":
         raise ValueError(f"{name} must be an array of its image's size, {shape[:2]}; got {mask.shape} of {mask.dtype}")

@@ -68,7 +68,7 @@ class Gains:
         return record | {"bands": dict(zip(channel.bands, self.band_gains[name].tolist(), strict=True))}
 
     @classmethod
-    def load(cls, path: PathLike, channels: Channels | None = None) -> "Gains":
+    def load(cls, path: PathLike, channels: Channels | None = None) -> Gains:
         """Read what `save` wrote. `channels` gives any that were objects when the gains were learnt."""
         given = choose(channels, ()) if channels else {}
         with Path(path).open("rb") as file:

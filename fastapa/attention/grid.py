@@ -33,15 +33,15 @@ class Grid(NamedTuple):
     step_x: float
 
     @classmethod
-    def over(cls, shape: Shape, step_y: float, step_x: float) -> "Grid":
+    def over(cls, shape: Shape, step_y: float, step_x: float) -> Grid:
         """The grid that covers an image exactly, with about these steps."""
         rows, columns = (min(max(round(n), 1), _LONGEST_SIDE) for n in (shape[0] / step_y, shape[1] / step_x))
         return cls(rows, columns, shape[0] / rows, shape[1] / columns)
 
-    def halved(self) -> "Grid":
+    def halved(self) -> Grid:
         return Grid((self.rows + 1) // 2, (self.columns + 1) // 2, 2 * self.step_y, 2 * self.step_x)
 
-    def finer(self, times: int) -> "Grid":
+    def finer(self, times: int) -> Grid:
         return Grid(self.rows * times, self.columns * times, self.step_y / times, self.step_x / times)
 
     def place(self, rows: np.ndarray, columns: np.ndarray, shape: Shape) -> tuple[np.ndarray, np.ndarray]:

@@ -125,7 +125,7 @@ class Model:
         if self.level not in range(_DEEPEST_LEVEL + 1) or not (0 <= self.blur <= 1 and 0 <= self.focus <= 1):
             raise ValueError(f"level must be from 0 to {_DEEPEST_LEVEL}, and blur and focus from 0 to 1")
 
-    def with_channels(self, channels: Channels) -> "Model":
+    def with_channels(self, channels: Channels) -> Model:
         """This model with just these channels. One that is new to it gets the usual settings of a `Feature`."""
         features: list[Feature] = []
         usual = dict.fromkeys(feature.channel for feature in self.features if isinstance(feature.channel, str))

@@ -31,7 +31,7 @@ class Scene:
         self._made: dict[Hashable, np.ndarray] = {}
         self._arrays: dict[Hashable, np.ndarray] = {}
 
-    def __enter__(self) -> "Scene":
+    def __enter__(self) -> Scene:
         try:
             self._spare = _idle.pop()
         except IndexError:

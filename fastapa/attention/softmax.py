@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.linalg import block_diag, cholesky, solve_triangular
+lazy from scipy.optimize import minimize
 
 from fastapa.kernels.center_surround import SIDE
 
@@ -44,8 +46,6 @@ class Sample:
 
 
 def _prior_precision(variances: np.ndarray, bands: Sequence[int], fitting: Fitting) -> np.ndarray:
-    from scipy.linalg import block_diag
-
     places = np.indices((SIDE, SIDE)).reshape(2, -1).T - SIDE // 2
     near = np.exp(-0.5 * ((places[:, None] - places) ** 2).sum(axis=2) / fitting.reach**2)
     central = np.exp(-0.5 * (places**2).sum(axis=1) / fitting.spread**2)
@@ -59,9 +59,6 @@ def _prior_precision(variances: np.ndarray, bands: Sequence[int], fitting: Fitti
 
 def fit(samples: Sequence[Sample], bands: Sequence[int], start: np.ndarray, fitting: Fitting) -> np.ndarray:
     """The gains of all bands of all channels, and then of each size. `bands` is each channel's number of them."""
-    from scipy.linalg import cholesky, solve_triangular
-    from scipy.optimize import minimize
-
     lengths = [len(sample.rows) for sample in samples]
     off_target = np.concatenate([np.arange(len(sample.rows)) < len(sample.weights) for sample in samples])
     image_of_place = np.repeat(np.arange(len(samples)), [len(sample.weights) for sample in samples])

@@ -8,7 +8,7 @@ from fastapa.batch.jobs import Job, Outcome, attempt_elsewhere, portable
 _SECONDS_TO_CONNECT = 10
 
 
-def on_cluster(jobs: dict[int, Job], address: str, threads: int) -> Generator[Outcome, None, None]:
+def on_cluster(jobs: dict[int, Job], address: str, threads: int) -> Generator[Outcome]:
     try:
         import distributed
     except ImportError:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+lazy from importlib.metadata import version
 
 from fastapa.files import replacing
 
@@ -73,8 +74,6 @@ def _digest(*parts: object) -> str:
 
 
 def _request(job: Job) -> str:
-    from importlib.metadata import version  # Slow to import.
-
     return _digest(version("fastapa"), job.call, [_state(path) if path.exists() else None for path in job.inputs])
 
 

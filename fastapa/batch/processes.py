@@ -24,7 +24,7 @@ _SECONDS_TO_STOP = 0.7
 _CONTEXT = multiprocessing.get_context("spawn")  # A fork would inherit the locks of the parent's threads.
 
 
-def on_processes(jobs: dict[int, Job], count: int, threads: int) -> Generator[Outcome, None, None]:
+def on_processes(jobs: dict[int, Job], count: int, threads: int) -> Generator[Outcome]:
     waiting, deaths = deque(jobs), Counter[int]()
     processes: dict[Any, Any] = {}  # By the parent's end of their pipes.
     busy: dict[Any, int] = {}
@@ -46,7 +46,7 @@ def on_processes(jobs: dict[int, Job], count: int, threads: int) -> Generator[Ou
                 index = busy.pop(pipe)
                 try:
                     outcome = pipe.recv()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     _stop({pipe: processes.pop(pipe)})
                     deaths[index] += 1
                     if deaths[index] < ATTEMPTS:

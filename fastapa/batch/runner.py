@@ -9,6 +9,8 @@ from typing import Any
 from fastapa.batch.jobs import Job, Outcome, attempt, is_complete
 from fastapa.files import refuse_overwriting
 from fastapa.threads import MOST_THREADS, thread_count
+lazy from fastapa.batch.cluster import on_cluster
+lazy from fastapa.batch.processes import on_processes
 
 
 def run_jobs(
@@ -17,7 +19,7 @@ def run_jobs(
     cluster: str | None = None,
     threads: int | None = None,
     redo: bool = False,
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """Yield each job's outcome as it ends. A failure is an outcome, and stops no other job.
 
     `workers` is the number of local processes: by default as many as fill the cores, and with 1 the jobs run in
@@ -41,8 +43,6 @@ def run_jobs(
         folder.mkdir(parents=True, exist_ok=True)
     cores, each = thread_count(None), thread_count(1 if threads is None else threads)
     if cluster is not None:
-        from fastapa.batch.cluster import on_cluster
-
         yield from on_cluster(waiting, cluster, each)
         return
     workers = min(workers or max(cores // each, 1), len(waiting))
@@ -50,8 +50,6 @@ def run_jobs(
     if workers == 1:
         yield from (attempt(index, job, threads) for index, job in waiting.items())
     else:
-        from fastapa.batch.processes import on_processes
-
         yield from on_processes(waiting, workers, threads)
 
 

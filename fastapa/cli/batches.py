@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy from tqdm import tqdm
 
 from fastapa.batch import Job, Outcome, run_jobs
 from fastapa.cli.interrupting import reporting_ctrl_c
@@ -34,8 +35,6 @@ class Batch:
 
     def run(self, jobs: Sequence[Job]) -> list[Outcome]:
         """Do the jobs and report on each, with its value if that is text. At the end, fail if any job did."""
-        from tqdm import tqdm
-
         outcomes = []
         bar = tqdm(total=len(jobs), unit="input", disable=None, leave=False)
         with bar, contextlib.closing(run_jobs(jobs, **asdict(self))) as running:

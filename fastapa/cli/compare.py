@@ -1,25 +1,23 @@
 """`fastapa compare`."""
 
 import ast
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from fastapa.plugin import Rule
+lazy from fastapa.plugin import Rule
+lazy from fastapa.plugin.registry import factory_of, registered, resolve
+lazy from fastapa.testing import PluginFault, check_plugin, compare_rules, score_table
+lazy from fastapa.testing.scenes import NAMES
 
 
-def _rule(text: str) -> "Rule":
+def _rule(text: str) -> Rule:
     """Make the rule that NAME or NAME:KEY=VALUE,... stands for."""
-    from fastapa.plugin import Rule
-    from fastapa.plugin.registry import factory_of, resolve
-
     name, _, given = text.partition(":")
     factory = factory_of(Rule, name)
     try:
         pairs = [setting.split("=") for setting in given.split(",") if setting]
         settings = {key.strip(): ast.literal_eval(value.strip()) for key, value in pairs}
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         raise ValueError(f"{text}: write a rule's settings as in ess:alpha=0.5,decay=0.9") from None
     try:
         return resolve(Rule, factory(**settings))
@@ -66,11 +64,6 @@ def command(
     A RULE is a name from `fastapa plugins`, perhaps with settings: ess:alpha=0.9,decay=0.5. With none, every
     installed rule takes part. The last column is how many particles an equal split needs to lose as few targets.
     """
-    from fastapa.plugin import Rule
-    from fastapa.plugin.registry import registered
-    from fastapa.testing import PluginFault, check_plugin, compare_rules, score_table
-    from fastapa.testing.scenes import NAMES
-
     if unknown := [scene for scene in scenes if scene not in NAMES]:
         raise ValueError(f"there is no scene {unknown[0]!r}; choose from {', '.join(NAMES)}")
     built_in = [name for name, entry in registered(Rule).items() if entry.package == "fastapa"]

@@ -14,6 +14,8 @@ from numba.core import event
 from tqdm import tqdm
 
 from fastapa.threads import thread_count
+lazy from fastapa.filtering.filter import ParticleFilter
+lazy from fastapa.video import dynamics
 
 
 class _Misses(event.Listener):
@@ -52,9 +54,6 @@ def easing_a_first_run(threads: int | None) -> Iterator[None]:
 
 
 def compile_the_filter() -> None:
-    from fastapa.filtering.filter import ParticleFilter
-    from fastapa.video import dynamics
-
     one = ParticleFilter(dynamics.MOTION, dynamics.LIKELIHOOD, budget=256, seed=0, threads=1)
     one.add([0, 0, 0, 0], sd=[1, 1, 1, 1])
     one.step([[0, 0, 1]], control=[0, 0, 0, 0])

@@ -7,6 +7,10 @@ import click
 
 from fastapa.cli.interrupting import reporting_ctrl_c
 from fastapa.cli.track_request import Outputs
+lazy from fastapa.cli.compiling import easing_a_first_run
+lazy from fastapa.cli.demo_scene import Scene
+lazy from fastapa.cli.demo_score import Examiner
+lazy from fastapa.cli.recording import record
 
 _OUTPUTS = Outputs(tracks=Path("demo-tracks.txt"), render=Path("demo.mp4"))
 
@@ -20,11 +24,6 @@ def command(seed: int) -> None:
     Writes demo.mp4 and demo-tracks.txt in the current folder.
     """
     began = time.perf_counter()
-    from fastapa.cli.compiling import easing_a_first_run
-    from fastapa.cli.demo_scene import Scene
-    from fastapa.cli.demo_score import Examiner
-    from fastapa.cli.recording import record
-
     scene = Scene(seed)
     with easing_a_first_run(threads=None):
         examiner = Examiner(scene)

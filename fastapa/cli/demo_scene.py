@@ -54,7 +54,7 @@ class Scene(Video):
         """(frames, ladybirds, 4): the truth."""
         self._ground, self._plank = _ground(rng, layout), _plank(rng, layout)
 
-    def _read(self, part: Part, threads: int) -> Generator[Frame | None, None, None]:
+    def _read(self, part: Part, threads: int) -> Generator[Frame | None]:
         layout, rng = self._layout, np.random.default_rng(self._seed)
         noise = rng.integers(0, _NOISE, 2 * self._ground.size, np.uint8, endpoint=True)
         for index, offset in enumerate(rng.integers(self._ground.size, size=layout.frames)):

@@ -11,6 +11,7 @@ import click
 from fastapa.batch import Job
 from fastapa.cli.batches import Batch, batch_options, output_names
 from fastapa.files import refuse_overwriting
+lazy from fastapa.cli.filter_run import filter_file
 
 PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _ROLES = ("motion", "likelihood", "allocation")
@@ -39,7 +40,7 @@ def _settings(_: click.Context, option: click.Parameter, texts: tuple[str, ...])
             raise click.BadParameter(f"{text!r} should be like motion.omega=3, for one of {', '.join(_ROLES)}")
         try:
             settings.setdefault(role, {})[name] = ast.literal_eval(value)
-        except (ValueError, SyntaxError):
+        except ValueError, SyntaxError:
             settings[role][name] = value
     return settings
 
@@ -122,6 +123,4 @@ def command(
 
 
 def _work(*arguments: Any, threads: int | None) -> str:
-    from fastapa.cli.filter_run import filter_file
-
     return filter_file(*arguments, threads=threads)  # type: ignore[misc]

@@ -11,6 +11,7 @@ from fastapa.files import replacing
 from fastapa.filtering.offline.job import PARTICLES, Estimates, Model
 from fastapa.filtering.offline.table import estimate_table
 from fastapa.io.measurements import Layout, Measurements, read_measurements, write_estimates
+lazy from fastapa.cli.filter_plot import draw
 
 _ENOUGH = 20  # With fewer readings than this, estimated noise is often wrong by a factor of two.
 _LISTED = 5
@@ -62,8 +63,6 @@ def filter_file(
         except TypeError as error:  # A plugin that breaks its contract.
             raise ValueError(str(error)) from error
         if draft:
-            from fastapa.cli.filter_plot import draw
-
             draw(draft, measurements, estimates)
         write_estimates(output, measurements, estimates)
     _warn(table, measurements, estimates, model)

@@ -2,14 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from fastapa.io.mot import Start
 from fastapa.io.video_source import Frame
 from fastapa.video import Track, VideoTracker
-
-if TYPE_CHECKING:
-    from fastapa.cli.finding import Finder
+lazy from fastapa.cli.finding import Finder
 
 Tracks = dict[int, Track]
 
@@ -17,7 +14,7 @@ Tracks = dict[int, Track]
 class Follower:
     """Called with each frame in turn, returns the tracks of the targets that are present, in the order of ids."""
 
-    def __init__(self, tracker: VideoTracker, starts: Iterable[Start], finder: "Finder | None" = None) -> None:
+    def __init__(self, tracker: VideoTracker, starts: Iterable[Start], finder: Finder | None = None) -> None:
         self.waiting = deque(sorted(starts, key=lambda start: (start.frame, start.target)))
         self.started = 0
         self._tracker, self._finder = tracker, finder

@@ -4,16 +4,17 @@ import functools
 import random
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from tqdm import tqdm
 
 from fastapa.files import refuse_overwriting
 from fastapa.threads import MOST_THREADS
-
-if TYPE_CHECKING:
-    from fastapa.attention import Gains
-    from fastapa.io.labels import Marked
+lazy from fastapa.attention import Gains, fixations, learn_gains
+lazy from fastapa.attention.selection import contains
+lazy from fastapa.io.gains_plot import draw_gains
+lazy from fastapa.io.labels import Marked, read_labels
 
 _PATH = click.Path(path_type=Path, readable=False)
 _FIXATIONS = 5
@@ -57,9 +58,6 @@ def command(
 
     Mark every target in each image that you list: all the rest of it is learnt as background.
     """
-    from fastapa.io.gains_plot import draw_gains
-    from fastapa.io.labels import read_labels
-
     plot = plot or output.with_name(f"{output.stem}-bands.png")
     if plot.suffix.lower() not in _PLOTS:
         raise click.UsageError(f"the name of the plot must end with one of {', '.join(_PLOTS)}")
@@ -83,20 +81,13 @@ def command(
         click.echo(_trial(marked, hold_out, learn, how["threads"]))
 
 
-def _learn(marked: Sequence["Marked"], task: str, how: dict[str, Any]) -> "Gains":
-    from tqdm import tqdm
-
-    from fastapa.attention import learn_gains
-
+def _learn(marked: Sequence[Marked], task: str, how: dict[str, Any]) -> Gains:
     with tqdm(marked, task, unit="image", disable=None, leave=False) as each_in_turn:
         return learn_gains((each.read() for each in each_in_turn), (each.boxes for each in marked), **how)
 
 
-def _trial(marked: Sequence["Marked"], share: float, learn: Callable[..., "Gains"], threads: int | None) -> str:
+def _trial(marked: Sequence[Marked], share: float, learn: Callable[..., Gains], threads: int | None) -> str:
     """Learn again without some of the images, and say how often their targets are fixated."""
-    from fastapa.attention import fixations
-    from fastapa.attention.selection import contains
-
     with_targets = [each for each in marked if len(each.boxes)]
     if len(with_targets) < 2:
         return "No image was held out, since only one has a target"

@@ -1,6 +1,6 @@
 """The command's entry point, where every failure that a user can mend becomes one line.
 
-Subcommand modules import Numba and the like inside their functions, so that `--help` is quick.
+Subcommand modules import Numba and the like lazily, so that `--help` is quick.
 """
 
 import warnings

@@ -10,6 +10,8 @@ from fastapa.batch import Job
 from fastapa.batch.jobs import is_complete
 from fastapa.cli.batches import Batch, batch_options, output_names
 from fastapa.files import refuse_overwriting
+lazy from fastapa.cli import saliency_run as run
+lazy from fastapa.io.images import is_image, list_images
 
 _PATH = click.Path(path_type=Path, readable=False)
 _MOST_FIXATIONS = 1_000
@@ -41,9 +43,6 @@ def command(
 
     Each may also be a folder of images, or a video. The fixations of all the images go to fixations.csv.
     """
-    from fastapa.cli import saliency_run as run
-    from fastapa.io.images import is_image
-
     if output.exists() and not output.is_dir():
         raise click.UsageError(f"the output must be a folder, but {output} is a file")
     files = list(dict.fromkeys(file for path in inputs for file in _files_of(path, output)))
@@ -72,8 +71,6 @@ def command(
 
 
 def _files_of(path: Path, output: Path) -> list[Path]:
-    from fastapa.io.images import list_images
-
     if not path.is_dir():
         return [path]
     if output.exists() and output.samefile(path):

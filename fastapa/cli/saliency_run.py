@@ -10,11 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
+lazy from tqdm import tqdm
 
 from fastapa.attention import Gains, attend
 from fastapa.files import replacing
 from fastapa.io.heat import overlay
 from fastapa.io.images import read_image, write_image
+lazy from fastapa.io.tables import write_table
+lazy from fastapa.io.video import open_video
+lazy from fastapa.io.video_source import CutShort
+lazy from fastapa.io.video_writer import writing_video
 
 IMAGE, VIDEO = ("map.png", "overlay.jpg"), ("map.mp4", "overlay.mp4")
 COLUMNS = {"fixations.csv": "fixation,x,y,salience", "found.csv": "left,top,width,height,score"}
@@ -87,12 +92,6 @@ def for_image(path: Path, settings: Settings, outputs: Sequence[Path], *, thread
 
 def for_video(path: Path, settings: Settings, outputs: Sequence[Path], *, threads: int) -> None:
     """If the video is cut off or the user interrupts, the results so far are kept."""
-    from tqdm import tqdm
-
-    from fastapa.io.video import open_video
-    from fastapa.io.video_source import CutShort
-    from fastapa.io.video_writer import writing_video
-
     video, previous, stop = open_video(path), None, None
     with contextlib.ExitStack() as stack:
         maps, overlays = (stack.enter_context(writing_video(out, video.rate, threads)) for out in outputs[:2])
@@ -125,8 +124,6 @@ def check_is_ours(table: Path) -> None:
 
 def join_tables(parts: Mapping[str, Path], table: Path) -> None:
     """Write each image's rows as one table."""
-    from fastapa.io.tables import write_table
-
     names = COLUMNS[table.name].split(",")
     rows = {image: part.read_text("utf-8").splitlines()[1:] for image, part in parts.items()}
     numbers = np.array([row.split(",") for row in itertools.chain(*rows.values())], float).reshape(-1, len(names))

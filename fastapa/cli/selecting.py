@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+lazy import matplotlib.pyplot as plt
+lazy from matplotlib.backend_bases import MouseButton
+lazy from matplotlib.widgets import RectangleSelector
 
 from fastapa.io.rendering import colour_of
 
@@ -13,8 +16,6 @@ _INCHES = (11, 7)
 
 def select_boxes(image: np.ndarray, title: str, first_id: int = 1) -> list[tuple[float, ...]]:
     """Show a frame in a window, and return the boxes drawn on it: left, top, width, height, in pixels from 0."""
-    import matplotlib.pyplot as plt
-
     advice = "--select cannot open a window: it needs a display, and Tk or Qt (pip install PySide6)"
     try:
         figure = plt.figure(f"fastapa: {title}", _INCHES)
@@ -35,9 +36,6 @@ def select_boxes(image: np.ndarray, title: str, first_id: int = 1) -> list[tuple
 
 class _Selection:
     def __init__(self, figure: Any, image: np.ndarray, first_id: int) -> None:
-        from matplotlib.backend_bases import MouseButton
-        from matplotlib.widgets import RectangleSelector
-
         self._canvas, self._first_id = figure.canvas, first_id
         self.marks: list[tuple[tuple[float, ...], list[Any]]] = []
         """Each box, with what shows it."""

@@ -5,16 +5,24 @@ import math
 import time
 import warnings
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from fastapa.files import refuse_overwriting
-
-if TYPE_CHECKING:
-    from fastapa.io.mot import Start
-    from fastapa.io.video_source import Frame, Moment, Video
+lazy from fastapa.cli.compiling import easing_a_first_run
+lazy from fastapa.cli.finding import Finder
+lazy from fastapa.cli.following import Follower
+lazy from fastapa.cli.recording import record, working_outputs
+lazy from fastapa.cli.selecting import select_boxes
+lazy from fastapa.io.images import is_image, list_images
+lazy from fastapa.io.mot import Start
+lazy from fastapa.io.starts import read_starts
+lazy from fastapa.io.video import open_video
+lazy from fastapa.io.video_images import ImageSequence
+lazy from fastapa.io.video_source import Frame, Video
+lazy from fastapa.video import VideoTracker
 
 
 @dataclass(frozen=True)
@@ -38,8 +46,8 @@ class Request:
     box: tuple[tuple[float, ...], ...]
     find: Path | None
     find_above: float
-    start: "Moment"
-    end: "Moment | None"
+    start: int | timedelta  # `Moment`, spelt out: a dataclass would import it at once.
+    end: int | timedelta | None
     fps: float | None
     budget: int | None
     allocation: str | None
@@ -52,19 +60,12 @@ class Request:
 
 def track_request(request: Request, *, threads: int | None, progress: bool = False) -> str:
     """Track one video, write its outputs, and return a line that says so."""
-    from fastapa.cli.compiling import easing_a_first_run
-    from fastapa.cli.following import Follower
-    from fastapa.cli.recording import record
-    from fastapa.video import VideoTracker
-
     began = time.perf_counter()
     video, first = _open(request)
     starts = _starts(request, first)
     chosen = {name: value for name in ("budget", "allocation", "channels") if (value := getattr(request, name))}
     finder = None
     if request.find:
-        from fastapa.cli.finding import Finder
-
         finder = Finder(request.find, request.find_above, threads)
     with easing_a_first_run(threads) if progress else contextlib.nullcontext():
         follower = Follower(VideoTracker(seed=request.seed, threads=threads, **chosen), starts, finder)
@@ -78,8 +79,6 @@ def track_request(request: Request, *, threads: int | None, progress: bool = Fal
 
 def with_selection(request: Request) -> Request:
     """Add the boxes that the user draws on the first frame."""
-    from fastapa.cli.selecting import select_boxes
-
     _, first = _open(request)
     next_id = max((start.target for start in _starts(request, first)), default=0) + 1
     boxes = select_boxes(first.image, f"{request.video}, frame {first.number}", next_id)
@@ -88,13 +87,8 @@ def with_selection(request: Request) -> Request:
     return replace(request, box=(*request.box, *boxes))
 
 
-def _open(request: Request) -> tuple["Video", "Frame"]:
+def _open(request: Request) -> tuple[Video, Frame]:
     """Check the request's files, and return its video with the first frame to track."""
-    from fastapa.cli.recording import working_outputs
-    from fastapa.io.images import is_image, list_images
-    from fastapa.io.video import open_video
-    from fastapa.io.video_images import ImageSequence
-
     outputs = request.outputs.paths()
     inputs = request.inputs() + (list_images(request.video) if request.video.is_dir() else [])
     refuse_overwriting(inputs, outputs)
@@ -116,14 +110,10 @@ def _open(request: Request) -> tuple["Video", "Frame"]:
     return video, first
 
 
-def _starts(request: Request, first: "Frame") -> list["Start"]:
+def _starts(request: Request, first: Frame) -> list[Start]:
     """The marked targets. All are checked now, even one that starts an hour into the video."""
-    from fastapa.io.mot import Start
-
     starts: list[Start] = []
     if request.boxes:
-        from fastapa.io.starts import read_starts
-
         starts, early = read_starts(request.boxes, first.number)
         if early:
             message = f"{request.boxes} has no box from frame {first.number} on for these targets: {_some(early)}"

@@ -18,6 +18,8 @@ from fastapa.filtering.results import Estimate
 from fastapa.plugin.contracts import Likelihood, Motion, Plugin, Rule
 from fastapa.plugin.registry import resolve
 from fastapa.threads import thread_count
+lazy from fastapa.filtering import checkpoint
+lazy from fastapa.filtering.trace import LAG, run_traced
 
 MOST_PARTICLES = 100_000_000
 MOST_TARGETS = 1_000_000
@@ -229,8 +231,6 @@ class ParticleFilter:
             undo, covariances, points = engine.snapshot(), None, None
             try:
                 if len(table) and (smooth or covariance or levels is not None):
-                    from fastapa.filtering.trace import LAG, run_traced
-
                     lag = LAG if smooth is True or smooth is np.True_ else int(smooth)
                     covariances, points = run_traced(engine, plan, times is not None, table, lag, covariance, levels)
                 elif len(table):
@@ -280,15 +280,11 @@ class ParticleFilter:
 
     def save(self, path: PathLike) -> None:
         """Write a checkpoint, from which `load` goes on with identical results. It holds no pickle."""
-        from fastapa.filtering import checkpoint
-
         checkpoint.write(self.__getstate__(), path)
 
     @classmethod
     def load(cls, path: PathLike, plugins: Iterable[Plugin] = (), *, threads: int | None = None) -> Self:
         """Read a checkpoint. A file holds no code, so models and rules that are not installed go in `plugins`."""
-        from fastapa.filtering import checkpoint
-
         loaded = cls.__new__(cls)
         loaded.__setstate__(checkpoint.read(path, plugins) | {"threads": threads})
         return loaded

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from fastapa.files import replacing
 from fastapa.io.rendering import colour_of
@@ -44,8 +45,6 @@ class PathPlot:
                 self._count += 1
 
     def save(self, path: Path) -> None:
-        from matplotlib.figure import Figure  # Slow to import, and only now needed.
-
         height, width = self._first.image.shape[:2]
         inches = _INCHES / max(height, width)
         figure = Figure((width * inches + 1, height * inches + 1), layout="constrained")

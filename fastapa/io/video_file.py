@@ -47,7 +47,7 @@ class VideoFile(Video):
         with self.path.open("rb", buffering=0) as file:
             try:
                 container = av.open(file, "r", container_options={"protocol_whitelist": "none"})
-            except (av.FFmpegError, OSError):
+            except av.FFmpegError, OSError:
                 raise ValueError(
                     f"{self.path} is not a video that can be read: it is another kind of file, or is cut off "
                     "before its index"
@@ -60,7 +60,7 @@ class VideoFile(Video):
                 stream.codec_context.thread_count = min(threads, _MOST_DECODER_THREADS)
                 yield container, stream
 
-    def _read(self, part: Part, threads: int) -> Generator[Frame | None, None, None]:
+    def _read(self, part: Part, threads: int) -> Generator[Frame | None]:
         skipped, number = yield from self._shortcut(part)
         with self._open(threads) as (container, stream):
             packets = container.demux(stream)
@@ -148,7 +148,7 @@ class _Decoder:
                     held = [packet] if packet.is_corrupt else []
                     if not held:
                         yield packet
-        except (av.FFmpegError, OSError):
+        except av.FFmpegError, OSError:
             self.ends_badly = True
         self.ends_badly |= bool(held)
         self.draining = True

@@ -41,7 +41,7 @@ class ImageSequence(Video):
 
             yield page
 
-    def _read(self, part: Part, threads: int) -> Generator[Frame | None, None, None]:
+    def _read(self, part: Part, threads: int) -> Generator[Frame | None]:
         shape = None
         with self._pages() as page:
             for index in range(self.length):

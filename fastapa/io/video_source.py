@@ -69,9 +69,7 @@ class Video(ABC):
     length: int | None
     """The number of frames that the video claims to have: good for a progress bar and nothing else."""
 
-    def frames(
-        self, start: Moment = 1, end: Moment | None = None, threads: int | None = None
-    ) -> Generator[Frame, None, None]:
+    def frames(self, start: Moment = 1, end: Moment | None = None, threads: int | None = None) -> Generator[Frame]:
         """Yield the frames from `start` to `end`. With more than one thread they are decoded ahead of their use.
 
         Raises `CutShort` after the last good frame of a damaged video. Close the generator to stop early.
@@ -93,11 +91,11 @@ class Video(ABC):
         return max(last - first + 1, 0) if last and first else None
 
     @abstractmethod
-    def _read(self, part: Part, threads: int) -> Generator[Frame | None, None, None]:
+    def _read(self, part: Part, threads: int) -> Generator[Frame | None]:
         """Yield the part's frames. While skipping to its start, yield None often, so that the reader can be stopped."""
 
 
-def _ahead(items: Iterator[Any]) -> Generator[Any, None, None]:
+def _ahead(items: Iterator[Any]) -> Generator[Any]:
     """Yield the items, while another thread makes the next few."""
     end = object()
     pool = ThreadPoolExecutor(1, thread_name_prefix="fastapa-decode")

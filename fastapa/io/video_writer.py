@@ -35,7 +35,7 @@ def check_video_name(path: PathLike) -> None:
 
 
 @contextlib.contextmanager
-def writing_video(path: PathLike, rate: float, threads: int | None = None) -> Iterator["VideoWriter"]:
+def writing_video(path: PathLike, rate: float, threads: int | None = None) -> Iterator[VideoWriter]:
     """Yield a writer. The video takes the place of `path` when the block ends, unless it ends with an exception."""
     check_video_name(path)
     with replacing(path) as draft, growing_video(draft, rate, threads) as writer:
@@ -43,7 +43,7 @@ def writing_video(path: PathLike, rate: float, threads: int | None = None) -> It
 
 
 @contextlib.contextmanager
-def growing_video(path: Path, rate: float, threads: int | None = None) -> Iterator["VideoWriter"]:
+def growing_video(path: Path, rate: float, threads: int | None = None) -> Iterator[VideoWriter]:
     """Yield a writer straight to `path`, which plays up to nearly its end whenever the writing stops.
 
     With more than one thread, a frame is encoded while the caller makes the next. The file is the same either way.

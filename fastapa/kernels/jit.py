@@ -79,7 +79,7 @@ class _Cache(FunctionCache):
             # That first imports all that compiling needs, for a third of a short run. Ours need only the runtime.
             rtsys.initialize(context)
             return self._load_overload(signature, context)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             with contextlib.suppress(OSError):
                 self.flush()
             return None

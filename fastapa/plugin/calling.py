@@ -30,7 +30,7 @@ EXTRACT = (types.float32[:, :, ::1], types.float32[:, :, ::1], VECTOR, types.flo
 
 _addresses: weakref.WeakKeyDictionary[Any, dict[int, tuple[int, Any]]] = weakref.WeakKeyDictionary()
 _tickets = itertools.count(1)
-_plain: weakref.WeakValueDictionary[int, "Handle"] = weakref.WeakValueDictionary()
+_plain: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
 
 
 def _call_plain(ticket: int, arguments: tuple[Any, ...]) -> None:

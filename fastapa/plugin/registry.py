@@ -4,7 +4,7 @@ import functools
 import warnings
 from collections.abc import Callable
 from importlib import metadata
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import pluggy
 
@@ -12,7 +12,6 @@ from fastapa.plugin import hooks
 from fastapa.plugin.channel import Channel
 from fastapa.plugin.contracts import Likelihood, Motion, Plugin, Rule
 
-Kind = TypeVar("Kind", bound=Plugin)
 HOOKS: dict[type[Plugin], str] = {
     Rule: "fastapa_allocation_rules",
     Motion: "fastapa_motion_models",
@@ -76,7 +75,7 @@ def registered(kind: type[Plugin]) -> dict[str, Entry]:
     return _entries(HOOKS[kind], kind.noun)
 
 
-def factory_of(kind: type[Kind], name: str) -> Callable[..., Kind]:
+def factory_of[Kind: Plugin](kind: type[Kind], name: str) -> Callable[..., Kind]:
     """The factory that is registered under a name."""
     entries = registered(kind)
     if name not in entries:
@@ -84,7 +83,7 @@ def factory_of(kind: type[Kind], name: str) -> Callable[..., Kind]:
     return entries[name].factory
 
 
-def resolve(kind: type[Kind], choice: Kind | str) -> Kind:
+def resolve[Kind: Plugin](kind: type[Kind], choice: Kind | str) -> Kind:
     """Return a plugin that was given as an object, or make the one named with its default settings."""
     plugin = factory_of(kind, choice)() if isinstance(choice, str) else choice
     if not isinstance(plugin, kind):

@@ -154,5 +154,7 @@ def score_table(scores: Iterable[Score]) -> str:
         figures = f"{each.lost:.2%}", f"{each.error:#.4g}", f"{each.seconds * 1e6:.1f}"
         rows.append((each.scene, str(each.particles), each.rule, *figures, _needs(each)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [map(str.ljust, row, widths) for row in [rows[0], ["-" * width for width in widths], *rows[1:]]]
+    lines = [
+        map(str.ljust, row, widths, strict=True) for row in [rows[0], ["-" * width for width in widths], *rows[1:]]
+    ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

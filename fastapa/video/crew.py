@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from fastapa.video.work import new_work
 
 CHANNELS = ("gradients", "intensity", "red-green", "blue-yellow")
 MOST_BANDS = 256
-Result = TypeVar("Result")
 _DUTIES_FOR_A_THREAD = 2  # Waking a thread takes about as long as a look.
 
 
@@ -52,7 +51,7 @@ class Crew:
         self._failure: BaseException | None = None
         self.work = [new_work(self.bands)]
 
-    def lead(self, picture: Picture, roster: Roster, duties: int, job: Callable[[], Result]) -> Result:
+    def lead[Result](self, picture: Picture, roster: Roster, duties: int, job: Callable[[], Result]) -> Result:
         """Do a `job` that calls `run`, with as many helpers standing by as so many `duties` can occupy."""
         self._frame, self._failure = (picture, roster, self._tools), None
         self._signals[ORDER] = WAIT

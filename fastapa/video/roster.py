@@ -32,7 +32,7 @@ def checked_box(box: Any, shape: tuple[int, ...], name: str) -> tuple[float, flo
     """The centre and sides of a user's box."""
     try:
         left, top, width, height = np.array(box, np.float64).reshape(4).tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{name}: a box is four numbers (left, top, width, height); got {box!r:.80}") from None
     shown = f"({left:g}, {top:g}, {width:g}, {height:g})"
     if not all(map(math.isfinite, (left, top, width, height))):

@@ -101,7 +101,8 @@ def test_threads_change_nothing():
     images = [blobs((1500, 1700), seed) for seed in range(2)] + [blobs((90, 120), seed) for seed in range(6)]
     alone = [saliency_map(image, threads=1) for image in images]
     with ThreadPoolExecutor(3) as pool:
-        assert all(map(np.array_equal, alone, pool.map(lambda image: saliency_map(image, threads=2), images)))
+        together = pool.map(lambda image: saliency_map(image, threads=2), images)
+        assert all(map(np.array_equal, alone, together, strict=True))
 
 
 def test_a_numpy_channel():

@@ -31,7 +31,7 @@ def test_one_seed_gives_one_result_however_it_is_run(rule):
     one, two, stepped, split, long = (planar(8, 40_000, threads=count, **rule) for count in (1, 2, 2, 1, 2))
     whole = one.run(seen, times)
     assert_identical(two.run(seen, times), whole=whole)
-    assert_identical(*map(stepped.step, seen, np.diff(times, prepend=0)), whole=whole)
+    assert_identical(*map(stepped.step, seen, np.diff(times, prepend=0), strict=True), whole=whole)
     assert_identical(split.run(seen[:7], times[:7]), split.run(seen[7:], times[7:], covariance=True), whole=whole)
     assert_identical(long.run(seen.reshape(-1, 2), times.repeat(8), ids=np.tile(long.ids, 20)), whole=whole)
     assert np.random.random() == np.random.RandomState(0).random()

@@ -56,7 +56,7 @@ class Readings:
     columns: dict[str, np.ndarray]
     """NaN where a cell is empty."""
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Readings":
+    def __getitem__(self, rows: np.ndarray | slice) -> Readings:
         return Readings(self.times[rows], self.targets[rows], {name: its[rows] for name, its in self.columns.items()})
 
 

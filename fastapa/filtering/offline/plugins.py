@@ -10,7 +10,7 @@ from fastapa.filtering.filter import ParticleFilter
 from fastapa.filtering.offline.job import Model, Readings
 from fastapa.likelihood import LinearSensor, RangeBearing
 from fastapa.plugin.contracts import Likelihood, Motion, Plugin, Rule
-from fastapa.plugin.registry import Kind, factory_of, registered
+from fastapa.plugin.registry import factory_of, registered
 
 _ROLES: dict[type[Plugin], str] = {Motion: "motion", Likelihood: "likelihood", Rule: "allocation"}
 _ALIKE = 2.0  # Levels within this ratio go to another package's likelihood as one number, which any accepts.
@@ -26,7 +26,7 @@ def takes_noise(kind: type[Plugin], model: Model) -> bool:
     return "noise" in keywords and not {"noise", "covariance"} & model.settings.get(_ROLES[kind], {}).keys()
 
 
-def made(kind: type[Kind], model: Model, noise: Sequence[float] = (), dims: int | None = None) -> Kind:
+def made[Kind: Plugin](kind: type[Kind], model: Model, noise: Sequence[float] = (), dims: int | None = None) -> Kind:
     """The model's plugin of one kind. It gets `noise` and `dims` if it takes them, and then the user's settings."""
     name = _name(kind, model)
     factory = factory_of(kind, name)

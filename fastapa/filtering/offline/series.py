@@ -23,7 +23,7 @@ class Series:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: np.ndarray) -> "Series":
+    def __getitem__(self, rows: np.ndarray) -> Series:
         return Series(self.values[rows], self.times[rows], self.tracks[rows])
 
     @functools.cached_property

@@ -4,6 +4,7 @@ import numpy as np
 
 from fastapa.filtering.offline.column import columns_of, marked
 from fastapa.filtering.offline.job import VELOCITY, Estimates, Model, Readings, velocity_name
+lazy from fastapa.filtering.offline.particles import with_particles
 
 
 def _exactly(readings: Readings, model: Model, threads: int | None) -> Estimates:
@@ -39,8 +40,6 @@ def estimate_table(readings: Readings, model: Model, threads: int | None = None)
     if model.exact:
         estimates = _exactly(readings[order], model, threads)
     else:
-        from fastapa.filtering.offline.particles import with_particles
-
         estimates = with_particles(readings[order], model, threads)
 
     place = np.empty_like(order)

@@ -1,13 +1,12 @@
-"""Two classic nonlinear models, written as a user would. Each function serves as plain NumPy, and under `njit`."""
+"""Two classic nonlinear models, written as a user would. Each function serves as plain NumPy, and compiled."""
 
 import functools
-from collections.abc import Callable
 
 import numba
 import numpy as np
 
 from fastapa import ParticleFilter
-from fastapa.plugin import Likelihood, Motion
+from fastapa.plugin import Likelihood, Motion, kernel
 
 STEPS = 100
 LOG_TAU = np.log(2 * np.pi)
@@ -36,13 +35,12 @@ MODELS = {
     "Gordon's growth model": (grow, see_square, 0.0, GROWTH_START_SD),
     "stochastic volatility": (revert, see_return, MU, VOLATILITY_START_SD),
 }
-_jitted: Callable[..., Callable[..., None]] = functools.cache(numba.njit)
+DECORATORS = {"@kernel": functools.cache(kernel), "@njit": functools.cache(numba.njit), "": lambda function: function}
 
 
-def make_filter(name: str, jitted: bool, count: int, **options: object) -> ParticleFilter:
+def make_filter(name: str, decorator: str, count: int, **options: object) -> ParticleFilter:
     move, weigh, mean, sd = MODELS[name]
-    if jitted:
-        move, weigh = _jitted(move), _jitted(weigh)
+    move, weigh = map(DECORATORS[decorator], (move, weigh))
     pf = ParticleFilter(Motion(move, size=1, noises=1), Likelihood(weigh), count, seed=0, **options)
     pf.add(mean, sd=sd)
     return pf

@@ -8,7 +8,7 @@ from bench import models
 from bench.comparison import Comparison, Contenders
 
 
-def _prepare(name: str, jitted: bool, count: int, _: Path | None) -> Contenders:
+def _prepare(name: str, decorator: str, count: int, _: Path | None) -> Contenders:
     import particles
     from particles import state_space_models
 
@@ -19,7 +19,7 @@ def _prepare(name: str, jitted: bool, count: int, _: Path | None) -> Contenders:
         model = state_space_models.Gordon_etal(sigmaX=models.GROWTH_SD)
 
     def ours() -> float:
-        return models.make_filter(name, jitted, count).run(seen).log_likelihood.sum()
+        return models.make_filter(name, decorator, count).run(seen).log_likelihood.sum()
 
     def theirs() -> float:
         # At its fastest: unlike ours, it computes no means or variances.
@@ -33,11 +33,11 @@ def _prepare(name: str, jitted: bool, count: int, _: Path | None) -> Contenders:
 COMPARISONS = [
     Comparison(
         name,
-        "jitted plugin" if jitted else "NumPy plugin",
+        f"jitted plugin, `{decorator}`" if decorator else "NumPy plugin",
         f"{count:,} particles",
-        functools.partial(_prepare, name, jitted, count),
+        functools.partial(_prepare, name, decorator, count),
         units=models.STEPS,
         unit="step",
     )
-    for name, jitted, count in itertools.product(models.MODELS, (True, False), (100, 100_000))
+    for name, decorator, count in itertools.product(models.MODELS, models.DECORATORS, (100, 100_000))
 ]

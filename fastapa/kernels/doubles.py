@@ -11,6 +11,7 @@ from fastapa.kernels.scalar import bitcast
 
 _ONE_BITS, _ROOT_HALF_BITS, _MANTISSA = 0x3FF0000000000000, 0x3FE6A09E667F3BCD, (1 << 52) - 1
 _TAN_EIGHTH = np.sqrt(2.0) - 1
+_LEAST_POWER, _MOST_POWER = -746.0, 710.0  # Beyond these, `exp` is 0 or infinite.
 
 
 @intrinsic
@@ -25,18 +26,37 @@ def _to_bits(typing: Any, value: Any) -> Any:
 
 @inline
 def _odd_series(s: float, q: float) -> float:
-    """`s · (1 + q/3 + q²/5 + …)`: artanh(s) for q = s², and arctan(s) for q = −s². Good to 1e-12 for |s| < 0.2."""
-    return s * (1 + q * (1 / 3 + q * (1 / 5 + q * (1 / 7 + q * (1 / 9 + q * (1 / 11 + q * (1 / 13 + q * (1 / 15))))))))
+    """`s · (1 + q/3 + q²/5 + …)`: artanh(s) for q = s², and arctan(s) for q = −s². Good to 1e-15 for |s| < 0.2."""
+    tail = 1 / 11 + q * (1 / 13 + q * (1 / 15 + q * (1 / 17 + q * (1 / 19))))
+    return s * (1 + q * (1 / 3 + q * (1 / 5 + q * (1 / 7 + q * (1 / 9 + q * tail)))))
 
 
 @inline
 def log64(x: float) -> float:
-    """The logarithm of a positive, normal number, to a relative 1e-12."""
-    bits = _to_bits(x) + (_ONE_BITS - _ROOT_HALF_BITS)
+    """The logarithm, to a relative 1e-15."""
+    denormal = x < 2.0**-1022
+    bits = _to_bits(x * (2.0**54 if denormal else 1.0)) + (_ONE_BITS - _ROOT_HALF_BITS)
     mantissa = _from_bits((bits & _MANTISSA) + _ROOT_HALF_BITS)
     s = (mantissa - 1) / (mantissa + 1)
-    value = np.int32(np.int32(bits >> 52) - np.int32(1023)) * np.log(2.0) + 2 * _odd_series(s, s * s)
+    power = np.int32(bits >> 52) - (1023.0 + 54 if denormal else 1023.0)
+    value = power * np.log(2.0) + 2 * _odd_series(s, s * s)
     return value if 0 < x < np.inf else (-np.inf if x == 0 else (x if x > 0 else np.nan))
+
+
+@inline
+def exp64(x: float) -> float:
+    """The exponential, to a relative `1e-15 · (1 + |x|)`: little more than the rounding of `x` itself causes."""
+    in_range = _LEAST_POWER < x < _MOST_POWER
+    held = x if in_range else 0.0
+    whole = np.rint(held / np.log(2.0))
+    r = held - whole * np.log(2.0)
+    tail = 1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r * (1 / 479001600))))
+    tail = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * tail)))
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * tail)))
+    power = np.int64(np.int32(whole))
+    half = power // 2  # The whole power of two may lie outside the normal range, though the result does not.
+    value = _from_bits(_to_bits(series) + (half << 52)) * _from_bits((power - half + 1023) << 52)
+    return value if in_range else (0.0 if x < 0 else x * np.inf)
 
 
 @inline

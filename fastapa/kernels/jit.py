@@ -61,6 +61,8 @@ def _globals_in(code: CodeType) -> set[str]:
 
 def _source_says_all(function: Any) -> bool:
     """Numba freezes the values of outer variables. In a user's function they may differ in the next process."""
+    if function.__name__ == "<lambda>":  # Two on one line would share an entry.
+        return False
     if function.__module__.startswith("fastapa."):
         return True
     known = vars(builtins) | function.__globals__
@@ -89,7 +91,8 @@ class _Cache(FunctionCache):
             super().save_overload(*arguments)
 
 
-def _cached(function: Callable[..., Any], **options: Any) -> Any:
+def cached(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile a `kernel` with some of `OPTIONS` changed."""
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **(OPTIONS | options))(function)
     name = function.__qualname__
     # With no source file or no writable folder there is nowhere to cache, and each process compiles.
@@ -106,12 +109,12 @@ def kernel(function: Callable[..., Any]) -> Any:
 
     One that reads its own module's variables or calls its functions is compiled in each process instead.
     """
-    return _cached(function)
+    return cached(function)
 
 
 def exact_kernel(function: Callable[..., Any]) -> Any:
     """Compile a kernel whose arithmetic must round exactly as it is written."""
-    return _cached(function, fastmath=False)
+    return cached(function, fastmath=False)
 
 
 def inner(function: Callable[..., Any]) -> Any:
@@ -131,4 +134,4 @@ def lean(function: Callable[..., Any]) -> Any:
 
 def lean_kernel(function: Callable[..., Any]) -> Any:
     """Compile a `kernel` that allocates nothing and returns no array, and so need count no references."""
-    return _cached(function, _nrt=False)
+    return cached(function, _nrt=False)

@@ -5,9 +5,10 @@ That is slow. It also leaves several copies under one name, which round differen
 on whether the process compiled the caller or loaded it from the cache.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 from llvmlite import binding, ir
+from numba import float64
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -15,7 +16,23 @@ from numba.core.compiler import Compiler
 class _Whole(JITCodeLibrary):
     """A kernel. Its callees are private to it."""
 
+    stand_ins: dict[str, Any]
+
+    def _replace(self, declared: Any, stand_in: Any) -> None:
+        declared.name = declared.name.replace("llvm", "fastapa")
+        compiled, module = stand_in.get_compile_result(float64(float64)), self.create_ir_module(declared.name)
+        context = compiled.target_context
+        own = ir.Function(module, ir.FunctionType(ir.DoubleType(), [ir.DoubleType()]), declared.name)
+        own.linkage = "linkonce_odr"
+        own.attributes.add("alwaysinline")
+        builder, callee = ir.IRBuilder(own.append_basic_block()), context.declare_function(module, compiled.fndesc)
+        builder.ret(context.call_conv.call_function(builder, callee, float64, (float64,), own.args)[1])
+        self.add_ir_module(module)
+        self._final_module.link_in(compiled.library._get_module_for_linking(), preserve=True)
+
     def _optimize_final_module(self) -> None:
+        for name in sorted({function.name for function in self._final_module.functions} & self.stand_ins.keys()):
+            self._replace(self._final_module.get_function(name), self.stand_ins[name])
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:
                 # An `internal` copy keeps its name, and later code would call it though its arguments have changed.
@@ -43,8 +60,12 @@ class _Part(JITCodeLibrary):
 class Linking(Compiler):
     """A `pipeline_class` for `numba.njit`."""
 
+    stand_ins: ClassVar[dict[str, Any]] = {}
+    """Compiled functions of one float64, by the name of the LLVM function that each replaces within a kernel."""
+
     def compile_extra(self, func: Any) -> Any:
         kind = _Part if self.state.flags.no_cpython_wrapper else _Whole
         self.state.library = kind(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.stand_ins = self.stand_ins
         self.state.library.enable_object_caching()
         return super().compile_extra(func)

@@ -94,9 +94,9 @@ def grid_twin(name):
 
 
 @both_rules
-@pytest.mark.parametrize("jitted", [True, False])
+@pytest.mark.parametrize("decorator", models.DECORATORS)
 @pytest.mark.parametrize("name", models.MODELS)
-def test_a_users_nonlinear_model(name, jitted, rule):
-    history = models.make_filter(name, jitted, 100_000, **rule).run(models.observations(name))
+def test_a_users_nonlinear_model(name, decorator, rule):
+    history = models.make_filter(name, decorator, 100_000, **rule).run(models.observations(name))
     assert history.log_likelihood.sum() == pytest.approx(grid_twin(name).log_likelihood.sum(), abs=0.4)
     assert_near(history, np.s_[:, 0], grid_twin(name), 0.04)

@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fastapa
+from fastapa.kernels.jit import kernel
 
 OUTER = """
 from fastapa.kernels.jit import kernel
@@ -25,7 +27,9 @@ import numpy as np
 from fastapa.kernels.jit import kernel
 LEVEL = float(sys.argv[1])
 def make(value):
-    return kernel(lambda: value)
+    def of_a_closure():
+        return value
+    return kernel(of_a_closure)
 @kernel
 def of_a_global():
     return LEVEL
@@ -99,6 +103,11 @@ def test_with_no_room_for_the_cache(package):
 def test_a_users_variables_are_never_taken_from_the_cache(package):
     (package.parents[1] / "script.py").write_text(SCRIPT)
     assert [output(package, "script.py", level) for level in "12"] == ["1.0 1.0 2.0 False", "2.0 2.0 2.0 True"]
+
+
+def test_lambdas_on_one_line_keep_their_own_code():
+    low, high = kernel(lambda x: np.floor(x)), kernel(lambda x: np.ceil(x))
+    assert (low(1.5), high(1.5)) == (1, 2)
 
 
 def test_a_users_function_does_not_call_a_kernels_own_copy_of_a_callee(package):

@@ -11,8 +11,10 @@ from tests.compiled import over, reach
         (scalar.log, np.log, np.geomspace(1e-37, 1e38, 100_001, dtype=np.float32), 3e-7),
         (scalar.log, np.log, np.linspace(0.5, 2, 100_001, dtype=np.float32), 3e-7),
         (scalar.exp, np.exp, np.linspace(-69, 87, 100_001, dtype=np.float32), 1e-5),
-        (doubles.log64, np.log, np.geomspace(1e-300, 1e300, 100_001), 1e-12),
-        (doubles.log64, np.log, np.linspace(0.5, 2, 100_001), 1e-12),
+        (doubles.log64, np.log, np.geomspace(5e-324, 1e308, 100_001), 1e-15),
+        (doubles.log64, np.log, np.linspace(0.5, 2, 100_001), 1e-15),
+        (doubles.exp64, np.exp, np.linspace(-1, 1, 100_001), 2e-15),
+        (doubles.exp64, np.exp, np.linspace(-708, 709.78, 100_001), 2e-13),
     ],
 )
 def test_error_bounds(function, twin, values, bound):

@@ -56,15 +56,20 @@ class Rationed(VideoTracker):
         return tracks
 
 
+def _evenly(looks: int) -> Callable[[int], Rationed]:
+    """Every target is allowed so many looks, in trouble or not. The last is a closer view, taken only if needed."""
+    settings = Settings(easy=math.inf, more_looks=looks - 1)
+    return functools.partial(Rationed, each=looks, allocation="equal", settings=settings)
+
+
 _ours = functools.partial(VideoTracker, threads=1)
 CONTENDERS: dict[str, Callable[[int], Any]] = {
     "fastapa": _ours,
     "CSRT": Csrt,
     "equal-rule": functools.partial(_ours, allocation="equal"),
     "blind-search": functools.partial(_ours, settings=Settings(search=0)),
-    "two-looks-each": functools.partial(
-        Rationed, each=2, allocation="equal", settings=Settings(easy=math.inf, more_looks=1)
-    ),
+    "two-looks-each": _evenly(2),
+    "three-looks-each": _evenly(3),
     "one-look-each": functools.partial(Rationed, each=1),
     "half-a-look-each": functools.partial(Rationed, each=0.5),
 }

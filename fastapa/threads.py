@@ -16,8 +16,7 @@ MOST_THREADS = 256
 def thread_count(threads: int | None) -> int:
     """Check a user's `threads=`. None means every core that this process may use."""
     if threads is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, MOST_THREADS)
+        return min(os.process_cpu_count() or 1, MOST_THREADS)
     if not isinstance(threads, numbers.Integral) or not 1 <= threads <= MOST_THREADS:
         raise ValueError(f"threads must be a whole number from 1 to {MOST_THREADS}, or None for all; got {threads!r}")
     return int(threads)

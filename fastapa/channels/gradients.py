@@ -7,11 +7,24 @@ from numba import float32 as f32
 from numba import uint64 as u64
 
 from fastapa.kernels.jit import inline
-from fastapa.kernels.vectors import WIDTH, aligned, larger, load, root, smaller, splat, store, transpose
+from fastapa.kernels.vectors import (
+    WIDTH,
+    aligned,
+    larger,
+    load,
+    loader,
+    root,
+    smaller,
+    splat,
+    splatter,
+    store,
+    transpose,
+)
 from fastapa.plugin import Channel, kernel
 
 CELL = 4
-_DIRECTIONS, _AXES = WIDTH, WIDTH // 2  # A cell's counts are one vector.
+_DIRECTIONS, _AXES = 16, 8
+_load_cell, _splat_cell = loader(_DIRECTIONS), splatter(_DIRECTIONS)  # A cell's counts are one vector.
 _ANGLES = np.arange(_DIRECTIONS) * np.pi / _AXES
 _COMPASS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
 
@@ -42,7 +55,11 @@ def orientations(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray
     counts = aligned(cells * _DIRECTIONS)
     for i in range(len(counts)):
         counts[i] = 0
-    cos, sin, zero = load(_COMPASS, 0, WIDTH), load(_COMPASS, WIDTH, WIDTH), splat(0)
+    cos, sin, zero = (
+        _load_cell(_COMPASS, 0, _DIRECTIONS),
+        _load_cell(_COMPASS, _DIRECTIONS, _DIRECTIONS),
+        _splat_cell(0),
+    )
     stride = (columns + 2) * _DIRECTIONS
     for y in range(rows * CELL):
         _steepest(image, y, threshold, slopes)
@@ -53,8 +70,8 @@ def orientations(image: np.ndarray, previous: np.ndarray, parameters: np.ndarray
                 x, right = u64(column * CELL + i), (i + 0.5) / CELL
                 votes = larger(cos * slopes[0, x] + (sin * slopes[1, x] - slopes[2, x]), zero)
                 here, carried = here + votes * (1 - right), carried + votes * right
-            store(counts, at, WIDTH, load(counts, at, WIDTH) + (1 - lower) * here)
-            store(counts, at + stride, WIDTH, load(counts, at + stride, WIDTH) + lower * here)
+            store(counts, at, _DIRECTIONS, _load_cell(counts, at, _DIRECTIONS) + (1 - lower) * here)
+            store(counts, at + stride, _DIRECTIONS, _load_cell(counts, at + stride, _DIRECTIONS) + lower * here)
             at += _DIRECTIONS
     _normalise(counts, f32(1) / (CELL * CELL * (f32(1) - threshold)), floor, ceiling, f32(parameters[3]), planes)
 
@@ -68,7 +85,8 @@ def _normalise(
     cells, stride, most = len(counts) // _DIRECTIONS, columns + 2, splat(ceiling)
     bands, energy = aligned(len(counts)), np.zeros(cells, f32)
     for at in range(0, cells, WIDTH):
-        transpose(counts, at * _DIRECTIONS, _DIRECTIONS, bands, at, cells)
+        for band in range(0, _DIRECTIONS, WIDTH):
+            transpose(counts, at * _DIRECTIONS + band, _DIRECTIONS, bands, band * cells + at, cells)
     for y in range(rows):
         for x in range(0, columns, WIDTH):
             at, left, total = (y + 1) * stride + x + 1, columns - x, splat(0)

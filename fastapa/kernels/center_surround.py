@@ -47,22 +47,34 @@ def _add_row(sums: tuple[Any, ...], values: Any, gains: np.ndarray, band: int, y
     return a, b, c, d + gains[band, y, 3] * values, e + gains[band, y, 4] * values
 
 
+@inline
+def _columns(planes: np.ndarray, gains: np.ndarray, y: int, x: int, count: int) -> tuple[Any, Any]:
+    """For rows `y` and `y + 1`, at `count` cells from `x` on: the sum that each column of gains gives."""
+    zero, top = splat(0), y - SIDE // 2
+    upper = lower = (zero, zero, zero, zero, zero)
+    for band in range(len(planes)):
+        at = band * planes.shape[1] * planes.shape[2] + x
+        values = load(planes, row_start(planes, 0, top) + at, count)
+        for tap in range(SIDE):
+            upper = _add_row(upper, values, gains, band, tap)
+            values = load(planes, row_start(planes, 0, top + tap + 1) + at, count)
+            lower = _add_row(lower, values, gains, band, tap)
+    return upper, lower
+
+
 @kernel
 def correlate(planes: np.ndarray, gains: np.ndarray, total: np.ndarray) -> None:
     """Add to each cell of `total[h, w]` the cells about it in `planes[n, h, w]`, times `gains[n, 5, 5]`."""
     height, width = total.shape
-    reach, stride, zero = SIDE // 2, width + SIDE + WIDTH, splat(0)
+    reach, stride = SIDE // 2, width + SIDE + WIDTH
     # Each column of gains is summed in place, for two rows at once. Only those sums have to be shifted.
     lines = np.zeros(2 * SIDE * stride, f32)
     for y in range(0, height, 2):
         for x in range(0, width, WIDTH):
-            upper = lower = (zero, zero, zero, zero, zero)
-            for band in range(len(planes)):
-                values = load(planes, row_start(planes, 0, y - reach) + band * total.size + x, width - x)
-                for tap in range(SIDE):
-                    upper = _add_row(upper, values, gains, band, tap)
-                    values = load(planes, row_start(planes, 0, y + tap + 1 - reach) + band * total.size + x, width - x)
-                    lower = _add_row(lower, values, gains, band, tap)
+            if x + WIDTH <= width:  # Here the count is a constant, so no load has to check it.
+                upper, lower = _columns(planes, gains, y, x, WIDTH)
+            else:
+                upper, lower = _columns(planes, gains, y, x, width - x)
             for tap in range(SIDE):
                 store(lines, tap * stride + reach + x, WIDTH, upper[tap])
                 store(lines, (SIDE + tap) * stride + reach + x, WIDTH, lower[tap])

@@ -13,7 +13,7 @@ from numba import float32 as f32
 from fastapa.kernels.jit import inline, lean
 from fastapa.kernels.lanes import LANES
 from fastapa.kernels.memory import address_of, view
-from fastapa.kernels.vectors import HOST_WIDTH, loader, splatter, store
+from fastapa.kernels.vectors import WIDTH, loader, splatter, store
 
 SIDE = 24
 HALF = SIDE // 2
@@ -88,7 +88,7 @@ def _multiplier(width: int) -> Any:
 
 
 _multiply = _multiplier(LANES)
-_multiply_wide = _multiply if HOST_WIDTH == LANES else _multiplier(HOST_WIDTH)  # For columns in multiples of 48.
+_multiply_wide = _multiply if WIDTH == LANES else _multiplier(WIDTH)  # For columns in multiples of 48.
 
 
 @lean

@@ -68,11 +68,12 @@ def normals(seed: int, target: int, step: int, stream: int, count: int, out: np.
     words = view(address_of(out), (4, quarter), np.int32)
     for i in range(quarter):
         words[0, i], words[1, i], words[2, i], words[3, i] = _bits(seed, target, step, stream, i)
-    # A second pass, since the processor overlaps two short loops better than one long one.
+    # Further passes, since the processor overlaps short loops better than one long one.
     bits, pairs = view(address_of(out), (2, 2 * quarter), np.int32), view(address_of(out), (2, 2 * quarter), f32)
     for i in range(2 * quarter):
-        radius = np.sqrt(abs(f32(-2) * log((f32(i32(bits[0, i] & 0x7FFFFFFF)) + f32(0.5)) * f32(2.0**-31))))
-        half = f32(bits[1, i]) * f32(np.pi / 2**32)
+        pairs[0, i] = abs(f32(-2) * log((f32(i32(bits[0, i] & 0x7FFFFFFF)) + f32(0.5)) * f32(2.0**-31)))
+    for i in range(2 * quarter):
+        radius, half = np.sqrt(pairs[0, i]), f32(bits[1, i]) * f32(np.pi / 2**32)
         q = half * half
         tail = f32(8.3330173e-3) - q * (f32(1.9806615e-4) - q * f32(2.600055e-6))
         sin = half * (f32(1) - q * (f32(0.16666657) - q * tail))

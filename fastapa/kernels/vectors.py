@@ -16,8 +16,7 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
-WIDTH = 16
-HOST_WIDTH = 16 if "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
+WIDTH = 16 if "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
 """How many lanes the processor has. Numba keeps a cache for each kind of processor."""
 _I32 = ir.IntType(32)
 
@@ -81,7 +80,7 @@ def _pointer(context: Any, builder: Any, kind: Any, width: int, value: Any, inde
 def _access(context: Any, builder: Any, kind: Any, width: int, values: Any, move: Callable[[Any, Any], None]) -> None:
     """Call `move(pointer, mask)`. Where masks are slow, only a row's last vector has one."""
     pointer, count = _pointer(context, builder, kind, width, *values[:3]), values[2]
-    if HOST_WIDTH == WIDTH:
+    if WIDTH == 16:
         return move(pointer, _below(builder, count, width))
     with builder.if_else(builder.icmp_signed(">=", count, count.type(width)), likely=True) as (then, otherwise):
         with then:

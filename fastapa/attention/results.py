@@ -83,8 +83,11 @@ class Evidence(Attention):
 
 def _as_scores(odds: np.ndarray) -> np.ndarray:
     """0.5 at even odds. It nears 1 more slowly than a probability, whose best values would all round to 1."""
-    bits = (np.maximum(odds, 0) + np.log1p(np.exp(np.maximum(-np.abs(odds), _FAINTEST)))) / odds.dtype.type(np.log(2))
-    return bits / (1 + bits)
+    faint = np.exp(np.maximum(-np.abs(odds), _FAINTEST))
+    # This is `log1p(faint)`, which NumPy vectorises on few processors. The last term makes up for the rounding.
+    rounded = 1 + faint
+    nats = np.maximum(odds, 0) + (np.log(rounded) + (faint - (rounded - 1)) / rounded)
+    return nats / (odds.dtype.type(np.log(2)) + nats)
 
 
 def _as_odds(score: float) -> float:

@@ -123,4 +123,5 @@ def command(
 
 
 def _work(*arguments: Any, threads: int | None) -> str:
+    """Naming `filter_file` imports it, and a batch's parent process need not."""
     return filter_file(*arguments, threads=threads)  # type: ignore[misc]

@@ -53,11 +53,10 @@ def _columns(planes: np.ndarray, gains: np.ndarray, y: int, x: int, count: int) 
     zero, top = splat(0), y - SIDE // 2
     upper = lower = (zero, zero, zero, zero, zero)
     for band in range(len(planes)):
-        at = band * planes.shape[1] * planes.shape[2] + x
-        values = load(planes, row_start(planes, 0, top) + at, count)
+        values = load(planes, row_start(planes, band, top) + x, count)
         for tap in range(SIDE):
             upper = _add_row(upper, values, gains, band, tap)
-            values = load(planes, row_start(planes, 0, top + tap + 1) + at, count)
+            values = load(planes, row_start(planes, band, top + tap + 1) + x, count)
             lower = _add_row(lower, values, gains, band, tap)
     return upper, lower
 
